@@ -1,0 +1,140 @@
+"""What every estimator that holds formulas shares: input checks, `transform` and saving."""
+
+from __future__ import annotations
+
+import json
+import numbers
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from nfs_automl._compat import AnyTableTags
+from nfs_automl.errors import InputError, listing
+from nfs_automl.formulas.features import FeatureSet
+from nfs_automl.formulas.storage import encode_features, write_document
+from nfs_automl.table.frames import as_fitted, as_frame, has_names, with_columns
+
+Self = TypeVar("Self", bound="FormulaTransformer")
+
+
+class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
+    """A transformer whose fitted state is a `FeatureSet`. Subclasses provide `fit`."""
+
+    feature_set_: FeatureSet
+
+    @property
+    def features_(self) -> pd.DataFrame:
+        """A row per new column: its name, formula, order and gain."""
+        check_is_fitted(self, "feature_set_")
+        return self.feature_set_.describe()
+
+    def transform(self, X: Any) -> Any:
+        """Return the input columns and then the new ones, in the kind of container given."""
+        frame = self._fitted_frame(X)
+        return with_columns(X, frame, self.feature_set_.compute(frame), self.feature_set_.names)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the columns that `transform` returns."""
+        check_is_fitted(self, "feature_set_")
+        names = self._input_names
+        if input_features is not None:
+            if len(input_features) != len(names):
+                raise InputError(
+                    f"input_features should have length equal to number of features "
+                    f"({len(names)}), got {len(input_features)}."
+                )
+            if hasattr(self, "feature_names_in_") and list(input_features) != names:
+                raise InputError("input_features is not equal to feature_names_in_.")
+            names = list(input_features)
+        return np.array(names + self.feature_set_.names, dtype=object)
+
+    def drop(self: Self, names: str | Iterable[str]) -> Self:
+        """Remove new features, in place, by their names in `features_`."""
+        check_is_fitted(self, "feature_set_")
+        names = [names] if isinstance(names, str) else list(names)
+        known = self.feature_set_.names
+        if unknown := [name for name in names if name not in known]:
+            raise InputError(
+                f"No new feature is named {listing(unknown)}. There are: {listing(known, 99)}."
+            )
+        self.feature_set_ = self.feature_set_.without(names)
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted features to a JSON file, atomically, for `nfs_automl.load`."""
+        check_is_fitted(self, "feature_set_")
+        parameters = {k: v for k, v in self.get_params(deep=False).items() if _survives_json(v)}
+        write_document(
+            path,
+            {
+                "estimator": type(self).__name__,
+                "parameters": parameters,
+                "named_input": hasattr(self, "feature_names_in_"),
+                "state": self._saved_state(),
+                **encode_features(self.feature_set_),
+            },
+        )
+
+    def _saved_state(self) -> dict[str, Any]:
+        """Fitted state beyond the features, as JSON values."""
+        return {}
+
+    def _restore_state(self, state: Mapping[str, Any]) -> None:
+        """Take back what `_saved_state` gave."""
+
+    def _set_features(self, features: FeatureSet, named_input: bool) -> None:
+        self.feature_set_ = features
+        self.n_features_in_ = len(features.columns)
+        vars(self).pop("feature_names_in_", None)
+        if named_input:
+            self.feature_names_in_ = np.array(self._input_names, dtype=object)
+
+    @property
+    def _input_names(self) -> list[str]:
+        return [column.name for column in self.feature_set_.columns]
+
+    def _fitted_frame(self, X: Any) -> pd.DataFrame:
+        if not hasattr(self, "feature_set_"):  # check_is_fitted alone is slow beside one row
+            check_is_fitted(self, "feature_set_")
+        by_name = hasattr(self, "feature_names_in_")
+        return as_fitted(X, self._input_names, by_name, type(self).__name__)
+
+
+def training_frame(X: Any) -> tuple[pd.DataFrame, bool]:
+    """View the input of `fit` as a frame, and say whether its columns came with names."""
+    frame = as_frame(X)
+    for count, what in zip(frame.shape, ("sample", "feature")):
+        if count == 0:
+            raise InputError(
+                f"Found 0 {what}(s) (shape={frame.shape}) while a minimum of 1 is required."
+            )
+    return frame, has_names(X)
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """A generator for one fit. `None` draws fresh entropy and leaves NumPy's global state alone."""
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31))
+    return np.random.default_rng(random_state)
+
+
+def check_range(
+    name: str, value: Any, low: float, high: float = np.inf, whole: bool = False
+) -> None:
+    """Refuse a setting that is not a number from `low` to `high`."""
+    kind = numbers.Integral if whole else numbers.Real
+    if not (isinstance(value, kind) and low <= float(value) <= high):
+        span = f"from {low} to {high}" if high < np.inf else f"of at least {low}"
+        raise InputError(f"{name} is {value!r}. Give a {'whole ' * whole}number {span}.")
+
+
+def _survives_json(value: Any) -> bool:
+    try:
+        return bool(json.loads(json.dumps(value)) == value)
+    except (TypeError, ValueError):
+        return False

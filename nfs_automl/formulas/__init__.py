@@ -1,0 +1,1 @@
+"""Operators, the formulas made of them, their fitted statistics, evaluation and JSON."""

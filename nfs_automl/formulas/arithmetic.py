@@ -1,0 +1,96 @@
+"""Operators on numbers."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from nfs_automl.formulas.operator import Binding, Operator
+from nfs_automl.formulas.tally import Tally
+from nfs_automl.table.values import Keys, Kind
+
+ONE, TWO = (Kind.NUMBERS,), (Kind.NUMBERS, Kind.NUMBERS)
+
+
+def _modulo(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return x - y * np.floor(x / y)  # np.mod is twenty times slower
+
+
+def _distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.abs(x - y)
+
+
+def _linear(*columns_then_weights: np.ndarray) -> np.ndarray:
+    terms = len(columns_then_weights) // 2
+    columns, weights = columns_then_weights[:terms], columns_then_weights[terms:]
+    return sum((x * w for x, w in zip(columns[1:], weights[1:])), columns[0] * weights[0])
+
+
+def _finite(x: np.ndarray) -> np.ndarray:
+    finite = np.isfinite(x)
+    return np.asarray(x if finite.all() else x[finite], dtype=float)
+
+
+def _extremes(x: np.ndarray) -> Tally:
+    """Count the least and greatest value, keyed by their bits: a merge keeps the extremes."""
+    x = _finite(x)
+    ends = np.array([x.min(), x.max()]) if len(x) else x
+    return Tally.of_rows(Keys.from_hashes(ends.view(np.uint64)), None)
+
+
+def _min_max(extremes: Tally, x: np.ndarray) -> np.ndarray:
+    ends = extremes.keys.view(float) if len(extremes.keys) else np.array([np.nan])
+    return (x - ends.min()) / np.ptp(ends)
+
+
+def _moments(*arguments: np.ndarray) -> Tally:
+    """The count, sum and sum of squares of each argument, keyed by its position."""
+    sums = [(len(x), x.sum(), np.einsum("i,i", x, x)) for x in map(_finite, arguments)]
+    return Tally(np.arange(len(sums), dtype=np.uint64), np.array(sums).T)
+
+
+def mean_and_spread(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Means and standard deviations from counts, sums and sums of squares."""
+    count, total, squares = sums
+    mean = total / count
+    variance = squares / count - mean**2
+    # Below this, a variance is the rounding error of the subtraction.
+    return mean, np.sqrt(np.where(variance < 1e-14 * mean**2, 0, variance))
+
+
+def _standard_sum(sign: int, moments: Tally, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    mean, spread = mean_and_spread(moments.lookup(np.arange(2, dtype=np.uint64)))
+    (x_mean, y_mean), (x_scale, y_scale) = mean.tolist(), (1 / spread).tolist()
+    return (x - x_mean) * x_scale + (y - y_mean) * (sign * y_scale)
+
+
+LOG = Operator("log", np.log, monotone=True)
+LOG1P = Operator("log1p", np.log1p, template="log(1 + {0})", monotone=True)
+SQRT = Operator("sqrt", np.sqrt, monotone=True)
+SQUARE = Operator("square", np.square, template="{0}^2", binding=Binding.POWER)
+RECIPROCAL = Operator("reciprocal", np.reciprocal, template="1 / {0}", binding=Binding.PRODUCT)
+MIN_MAX = Operator("min_max", _min_max, summarise=_extremes, monotone=True)
+ABS = Operator("abs", np.abs)
+SIN = Operator("sin", np.sin)
+COS = Operator("cos", np.cos)
+
+ADD = Operator("add", np.add, TWO, "{0} + {1}", Binding.SUM, commutative=True)
+SUBTRACT = Operator("subtract", np.subtract, TWO, "{0} - {1}", Binding.SUM)
+MULTIPLY = Operator("multiply", np.multiply, TWO, "{0} * {1}", Binding.PRODUCT, commutative=True)
+DIVIDE = Operator("divide", np.divide, TWO, "{0} / {1}", Binding.PRODUCT)
+MODULO = Operator("modulo", _modulo, TWO, "{0} % {1}", Binding.PRODUCT)
+MIN = Operator("min", np.minimum, commutative=True)
+MAX = Operator("max", np.maximum, commutative=True)
+DISTANCE = Operator("distance", _distance, template="abs({0} - {1})", commutative=True)
+Z_ADD = Operator(
+    "z_add", partial(_standard_sum, 1), TWO, "z({0}) + z({1})", Binding.SUM, _moments,
+    commutative=True,
+)  # fmt: skip
+Z_SUBTRACT = Operator(
+    "z_subtract", partial(_standard_sum, -1), TWO, "z({0}) - z({1})", Binding.SUM, _moments
+)
+
+POWER = Operator("power", np.power, ONE, "{0}^{1}", Binding.POWER, constants=(float,))
+# Takes any number of arguments, and a constant weight for each.
+LINEAR = Operator("linear", _linear, ONE, binding=Binding.SUM, constants=(float,))

@@ -1,0 +1,122 @@
+"""Compute formulas on a table, and fit the statistics that they need."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from nfs_automl.formulas.formula import Formula
+from nfs_automl.formulas.keyed import key_numbers
+from nfs_automl.formulas.tally import Tally
+from nfs_automl.table.table import Table
+from nfs_automl.table.values import Keys, Kind, hash_numbers
+
+Statistics = dict[Formula, Tally]
+
+# XGBoost and scikit-learn's trees work in float32 and reject anything larger.
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+class Evaluator:
+    """Computes formulas on one table, each part once.
+
+    A statistic that `statistics` lacks is fitted there and then, on `training_rows`.
+    """
+
+    def __init__(
+        self, table: Table, statistics: Statistics | None = None, training_rows: Any = slice(None)
+    ) -> None:
+        self.table = table
+        self.statistics = {} if statistics is None else statistics
+        self._training_rows = training_rows
+        self._values: dict[Formula, Any] = {}
+
+    def matrix(self, formulas: Sequence[Formula], out: np.ndarray | None = None) -> np.ndarray:
+        """A row of values per formula: finite, or NaN where undefined."""
+        out = np.empty((len(formulas), len(self.table))) if out is None else out
+        with np.errstate(all="ignore"):
+            for row, formula in zip(out, formulas):
+                row[:] = self._read(formula, Kind.NUMBERS)
+                np.copyto(row, np.nan, where=np.abs(row) > _LARGEST)
+        return out
+
+    def keys(self, formula: Formula) -> Keys:
+        with np.errstate(all="ignore"):
+            return self._read(formula, Kind.KEYS)
+
+    def summarise(self, formula: Formula) -> Tally:
+        """The statistic of a formula's outermost operator."""
+        operator, rows = formula.operator, self._training_rows
+        assert operator is not None
+        assert operator.summarise is not None
+        context = {}
+        if operator.uses_target:
+            assert self.table.target is not None
+            context = {
+                "row_hashes": self.table.row_hashes()[rows],
+                "target": self.table.target[rows],
+            }
+        with np.errstate(all="ignore"):
+            arguments = [values[rows] for values in self._arguments(formula)]
+            return operator.summarise(*arguments, *formula.constants, **context)
+
+    def _read(self, formula: Formula, kind: Kind) -> Any:
+        if formula.operator is None:
+            return self.table.read(formula.name, kind)
+        values = self._values.get(formula)
+        if values is None:
+            values = self._values[formula] = self._compute(formula)
+        if kind == formula.operator.output:
+            return values
+        return Keys.from_hashes(hash_numbers(values)) if kind == Kind.KEYS else key_numbers(values)
+
+    def _arguments(self, formula: Formula) -> list[Any]:
+        assert formula.operator is not None
+        kinds = formula.operator.inputs * len(formula.arguments)
+        return [self._read(argument, kind) for argument, kind in zip(formula.arguments, kinds)]
+
+    def _compute(self, formula: Formula) -> Any:
+        operator = formula.operator
+        assert operator is not None
+        arguments = [*self._arguments(formula), *formula.constants]
+        if operator.summarise:
+            if formula not in self.statistics:
+                self.statistics[formula] = self.summarise(formula)
+            arguments.insert(0, self.statistics[formula])
+        if operator.uses_target:
+            return operator.function(*arguments, row_hashes=self.table.row_hashes())
+        values = operator.function(*arguments)
+        return np.asarray(values, dtype=float) if operator.output == Kind.NUMBERS else values
+
+
+def fitted_parts(formulas: Iterable[Formula]) -> list[Formula]:
+    """The distinct parts that need a statistic, innermost first."""
+    parts = (part for formula in formulas for part in formula.parts())
+    return list(dict.fromkeys(p for p in parts if p.operator and p.operator.summarise))
+
+
+def fitting_stages(formulas: Iterable[Formula]) -> list[list[Formula]]:
+    """Group the fitted parts into passes over the data: each needs only earlier passes' results."""
+    depths: dict[Formula, int] = {}
+    for part in fitted_parts(formulas):
+        depths[part] = max((depths[inner] + 1 for inner in fitted_parts(part.arguments)), default=0)
+    return [[p for p in depths if depths[p] == depth] for depth in sorted(set(depths.values()))]
+
+
+def summarise(stage: Sequence[Formula], table: Table, known: Statistics) -> list[Tally]:
+    """One stage's tallies on one part of the data."""
+    evaluator = Evaluator(table, known)
+    return [evaluator.summarise(part) for part in stage]
+
+
+def fit_statistics(
+    formulas: Sequence[Formula], table: Table, chunk_rows: int = 500_000
+) -> Statistics:
+    """Fit every statistic on the whole table, a chunk at a time to bound memory."""
+    statistics: Statistics = {}
+    for stage in fitting_stages(formulas):
+        tallies = [summarise(stage, chunk, statistics) for chunk in table.chunks(chunk_rows)]
+        statistics.update(zip(stage, map(Tally.merge, zip(*tallies))))
+    return statistics

@@ -1,0 +1,71 @@
+"""A fitted set of features: all that is needed to compute them on new rows."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from nfs_automl.formulas.evaluation import Evaluator, Statistics, fitted_parts
+from nfs_automl.formulas.formula import Formula
+from nfs_automl.formulas.printing import to_text
+from nfs_automl.table.columns import Column
+from nfs_automl.table.table import Table
+
+_CHUNK_ROWS = 65_536  # intermediate results of this length stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A new column."""
+
+    name: str
+    formula: Formula
+    gain: float = 0.0
+    fill: float | None = None  # stands in for undefined values, if the learner rejects those
+    bounds: tuple[float, float] | None = None  # stop a wild value from throwing a linear model
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """The input columns as typed at `fit`, the new features, and their fitted statistics."""
+
+    columns: tuple[Column, ...]
+    features: tuple[Feature, ...] = ()
+    statistics: Statistics = field(default_factory=dict)
+    identity: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def formulas(self) -> list[Formula]:
+        return [feature.formula for feature in self.features]
+
+    def compute(self, frame: pd.DataFrame) -> np.ndarray:
+        """The features of each row of a frame, as a matrix of rows by features."""
+        values = np.empty((len(self.features), len(frame)))
+        table = Table(frame, self.columns, identity=self.identity)
+        for index, chunk in enumerate(table.chunks(_CHUNK_ROWS)):
+            out = values[:, index * _CHUNK_ROWS : (index + 1) * _CHUNK_ROWS]
+            Evaluator(chunk, self.statistics).matrix(self.formulas, out)
+        for row, feature in zip(values, self.features):
+            if feature.bounds is not None:
+                np.clip(row, *feature.bounds, out=row)
+            if feature.fill is not None:
+                np.copyto(row, feature.fill, where=np.isnan(row))
+        return values.T
+
+    def without(self, names: Collection[str]) -> FeatureSet:
+        """The other features, with only the statistics that they need."""
+        kept = tuple(feature for feature in self.features if feature.name not in names)
+        parts = fitted_parts(feature.formula for feature in kept)
+        return replace(self, features=kept, statistics={p: self.statistics[p] for p in parts})
+
+    def describe(self) -> pd.DataFrame:
+        rows = [(f.name, to_text(f.formula), f.formula.order, f.gain) for f in self.features]
+        described = pd.DataFrame(rows, columns=["name", "formula", "order", "gain"])
+        return described.astype({"order": int, "gain": float})

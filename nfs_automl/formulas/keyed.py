@@ -1,0 +1,140 @@
+"""Operators on keys: counts, crosses, statistics within groups and target encodings."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from nfs_automl.formulas.arithmetic import mean_and_spread
+from nfs_automl.formulas.operator import Binding, Operator
+from nfs_automl.formulas.tally import Tally
+from nfs_automl.table.target import Target
+from nfs_automl.table.values import Keys, Kind, combine_hashes
+
+# In a smaller group a training row mostly sees itself, which a new row never does.
+MIN_GROUP_ROWS = 3
+TARGET_FOLDS = 8
+PRIOR_WEIGHT = 5.0
+
+
+def _cross(first: Keys, second: Keys) -> Keys:
+    width = len(second.levels)
+    codes, pairs = pd.factorize(first.codes.astype(np.int64) * width + second.codes)
+    return Keys(codes, combine_hashes(first.levels[pairs // width], second.levels[pairs % width]))
+
+
+def key_numbers(keys: Keys) -> np.ndarray:
+    """An arbitrary but fixed number for each key, small enough to be exact in float32."""
+    return (keys.levels >> np.uint64(40)).astype(float)[keys.codes]
+
+
+def _row_counts(keys: Keys) -> Tally:
+    return Tally.of_rows(keys, None)
+
+
+def _count(counts: Tally, keys: Keys) -> np.ndarray:
+    return counts.lookup(keys.levels)[0][keys.codes]
+
+
+def _group_moments(x: np.ndarray, keys: Keys) -> Tally:
+    finite = np.isfinite(x)
+    if not finite.all():
+        x, keys = x[finite], keys[finite]
+    x = np.asarray(x, dtype=float)
+    return Tally.of_rows(keys, None, x, x * x)
+
+
+def _by_level(moments: Tally, keys: Keys) -> tuple[np.ndarray, np.ndarray]:
+    sums = moments.lookup(keys.levels)
+    return mean_and_spread(np.where(sums[0] < MIN_GROUP_ROWS, np.nan, sums))
+
+
+def _group_mean(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
+    return _by_level(moments, keys)[0][keys.codes]
+
+
+def _group_std(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
+    return _by_level(moments, keys)[1][keys.codes]
+
+
+def _group_offset(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
+    return x - _group_mean(moments, x, keys)
+
+
+def _group_ratio(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
+    return x / _group_mean(moments, x, keys)
+
+
+def _group_z(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
+    mean, spread = _by_level(moments, keys)
+    return (x - mean[keys.codes]) / spread[keys.codes]
+
+
+def _folds(row_hashes: np.ndarray) -> np.ndarray:
+    return (row_hashes % np.uint64(TARGET_FOLDS)).astype(np.intp)
+
+
+def _label_sums(
+    keys: Keys, label: str | None = None, *, row_hashes: np.ndarray, target: Target
+) -> Tally:
+    """Per key, the weight in each fold and then the weighted label in each fold."""
+    values = target.values
+    if target.classes is not None:
+        values = np.array([str(name) == label for name in target.classes])[values]
+    size = len(keys.levels)
+    cells = _folds(row_hashes) * size + keys.codes
+    sums = [
+        np.bincount(cells, w, TARGET_FOLDS * size)
+        for w in (target.weights, target.weights * values)
+    ]
+    return Tally.of_levels(keys.levels, np.reshape(sums, (2 * TARGET_FOLDS, size)))
+
+
+def _target_mean(
+    sums: Tally, keys: Keys, label: str | None = None, *, row_hashes: np.ndarray
+) -> np.ndarray:
+    """The key's mean label outside the row's own fold, shrunk towards the overall mean.
+
+    A row's values pick its fold, in training and in use alike, so no row ever sees its own
+    label, whichever method it arrives through.
+    """
+    weight, total = _other_folds(sums.lookup(keys.levels))
+    all_weight, all_total = _other_folds(sums.totals[:, None])
+    means = (total + PRIOR_WEIGHT * all_total / all_weight) / (weight + PRIOR_WEIGHT)
+    return means[_folds(row_hashes), keys.codes]
+
+
+def _other_folds(sums: np.ndarray) -> np.ndarray:
+    # Added up rather than subtracted from a total, whose rounding would depend on the own fold.
+    by_fold = sums.reshape(2, TARGET_FOLDS, -1)
+    others = np.zeros_like(by_fold)
+    others[:, 1:] = by_fold[:, :-1].cumsum(axis=1)
+    others[:, :-1] += by_fold[:, :0:-1].cumsum(axis=1)[:, ::-1]
+    return others
+
+
+_KEY, _GROUPED = (Kind.KEYS,), (Kind.NUMBERS, Kind.KEYS)
+
+CROSS = Operator(
+    "cross", _cross, _KEY * 2, "{0} & {1}", Binding.SUM, output=Kind.KEYS, commutative=True
+)
+COUNT = Operator("count", _count, _KEY, summarise=_row_counts)
+GROUP_MEAN = Operator(
+    "group_mean", _group_mean, _GROUPED, "mean({0} by {1})", summarise=_group_moments
+)
+GROUP_STD = Operator("group_std", _group_std, _GROUPED, "std({0} by {1})", summarise=_group_moments)
+GROUP_Z = Operator("group_z", _group_z, _GROUPED, "z({0} by {1})", summarise=_group_moments)
+GROUP_OFFSET = Operator(
+    "group_offset", _group_offset, _GROUPED, "{0} - mean({0} by {1})", Binding.SUM, _group_moments
+)
+GROUP_RATIO = Operator(
+    "group_ratio", _group_ratio, _GROUPED, "{0} / mean({0} by {1})", Binding.PRODUCT, _group_moments
+)
+TARGET_MEAN = Operator(
+    "target_mean", _target_mean, _KEY, "mean(target by {0})",
+    summarise=_label_sums, uses_target=True,
+)  # fmt: skip
+TARGET_RATE = Operator(
+    "target_rate", _target_mean, _KEY, "mean(target == {1} by {0})",
+    summarise=_label_sums, constants=(str,), uses_target=True,
+)  # fmt: skip

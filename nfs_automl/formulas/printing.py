@@ -1,0 +1,90 @@
+"""Formulas as text, and as column names."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from nfs_automl.formulas.arithmetic import ADD, LINEAR, MODULO, MULTIPLY
+from nfs_automl.formulas.formula import Formula
+from nfs_automl.formulas.keyed import CROSS
+from nfs_automl.formulas.operator import Binding
+
+_MAX_NAME_LENGTH = 60
+_SYMBOL_WORDS = {
+    " + ": " plus ",
+    " - ": " minus ",
+    " * ": " times ",
+    " / ": " over ",
+    " % ": " mod ",
+    " & ": " and ",
+    "^": " pow",
+}
+
+
+def to_text(formula: Formula) -> str:
+    """Write a formula in its columns' names, with backticks round any that is not one word."""
+    operator = formula.operator
+    if operator is None:
+        name = formula.name
+        return name if name.isidentifier() else "`" + name.replace("`", "``") + "`"
+    if operator == LINEAR:
+        terms = (
+            f"{_constant(weight)} * {_bracketed(term, Binding.POWER)}".removeprefix("1 * ")
+            for term, weight in zip(formula.arguments, formula.constants)
+        )
+        return " + ".join(terms).replace(" + -", " - ")
+    pieces = [_bracketed(a, _least_binding(formula, i)) for i, a in enumerate(formula.arguments)]
+    pieces += map(_constant, formula.constants)
+    if operator.template:
+        return operator.template.format(*pieces)
+    return f"{operator.name}({', '.join(pieces)})"
+
+
+def _constant(value: float | str) -> str:
+    return repr(value) if isinstance(value, str) else f"{value:.12g}"
+
+
+def _bracketed(formula: Formula, least: int) -> str:
+    loose = formula.operator is not None and formula.operator.binding < least
+    return f"({to_text(formula)})" if loose else to_text(formula)
+
+
+def _least_binding(formula: Formula, position: int) -> int:
+    """How tightly an argument must bind to go without brackets."""
+    operator, inner = formula.operator, formula.arguments[position].operator
+    assert operator is not None
+    slot = f"{{{position}}}"
+    if f"({slot})" in operator.template or operator in (ADD, CROSS):
+        return Binding.SUM
+    if operator.binding == Binding.CALL:
+        return Binding.PRODUCT if f"- {slot}" in operator.template else Binding.SUM
+    if inner == MODULO or operator == MODULO:
+        return Binding.POWER
+    leads = operator.template.startswith(slot) and operator.binding < Binding.POWER
+    return operator.binding + (not leads and operator != MULTIPLY)
+
+
+def column_names(formulas: Iterable[Formula], taken: Iterable[str]) -> list[str]:
+    """Name formulas in letters, digits and underscores, which every booster accepts."""
+    used = {_slug(name).lower() for name in taken}
+    names = []
+    for formula in formulas:
+        text = to_text(formula)
+        if formula.operator == LINEAR:
+            text = "index of " + " ".join(map(to_text, formula.arguments))
+        for symbol, word in _SYMBOL_WORDS.items():
+            text = text.replace(symbol, word)
+        name = stem = _slug(text)[:_MAX_NAME_LENGTH].rstrip("_") or "feature"
+        repeat = 1
+        while name.lower() in used:
+            repeat += 1
+            name = f"{stem}_{repeat}"
+        used.add(name.lower())
+        names.append(name)
+    return names
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", text)).strip("_")

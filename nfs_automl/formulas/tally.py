@@ -1,0 +1,52 @@
+"""The one kind of fitted statistic: sums per key, which merge by adding."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nfs_automl.table.values import Keys
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """`sums[j, i]` is the j-th quantity summed over the rows whose key is `keys[i]` (sorted)."""
+
+    keys: np.ndarray
+    sums: np.ndarray
+
+    @classmethod
+    def of_levels(cls, levels: np.ndarray, sums: Sequence[np.ndarray] | np.ndarray) -> Tally:
+        """From sums per distinct level. Levels that hold nothing are left out."""
+        table = np.asarray(sums, dtype=float)
+        order = np.argsort(levels)
+        order = order[table.any(axis=0)[order]]
+        return cls(levels[order], table[:, order])
+
+    @classmethod
+    def of_rows(cls, keys: Keys, *quantities: np.ndarray | None) -> Tally:
+        """Sum each quantity by key; `None` counts the rows."""
+        size = len(keys.levels)
+        return cls.of_levels(keys.levels, [np.bincount(keys.codes, q, size) for q in quantities])
+
+    @classmethod
+    def merge(cls, parts: Sequence[Tally]) -> Tally:
+        """The tally of all the rows that the parts were made from."""
+        if len(parts) == 1:
+            return parts[0]
+        keys = Keys.from_hashes(np.concatenate([part.keys for part in parts]))
+        return cls.of_rows(keys, *np.hstack([part.sums for part in parts]))
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        return self.sums.sum(axis=1)
+
+    def lookup(self, levels: np.ndarray) -> np.ndarray:
+        """The sums of each level, and zeros for one that was never seen."""
+        if not len(self.keys):
+            return np.zeros((len(self.sums), len(levels)))
+        at = np.minimum(self.keys.searchsorted(levels), len(self.keys) - 1)
+        return np.where(self.keys[at] == levels, self.sums[:, at], 0.0)

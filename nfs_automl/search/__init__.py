@@ -1,0 +1,1 @@
+"""Policies propose, rewards score and selection keeps."""

@@ -1,0 +1,175 @@
+"""Decide each column's type, and which columns are of no use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import timezone
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nfs_automl.errors import InputError, listing
+from nfs_automl.table.columns import (
+    TOKEN_SEPARATORS,
+    TYPES,
+    Column,
+    distinct_texts,
+    is_missing_mark,
+    parse_numbers,
+    parse_times,
+)
+from nfs_automl.table.values import Kind
+
+_MAX_ORDINAL_LEVELS = 32
+_MIN_ROWS_TO_CALL_ID = 50
+_EXACT_INTEGERS = 2**53
+_ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_PADDED_CODE = re.compile(r"0\d")
+
+
+def infer_columns(
+    frame: pd.DataFrame,
+    column_types: Mapping[Any, str] | None = None,
+    exclude: Iterable[Any] | None = None,
+) -> list[Column]:
+    """Type every column of `frame`. Columns are referred to by name or by position."""
+    for name, kind in (column_types or {}).items():
+        if kind not in TYPES:
+            raise InputError(f"Column {name!r} has type {kind!r}. Choose from {listing(TYPES)}.")
+    declared = {_resolve(frame, n, "column_types"): t for n, t in (column_types or {}).items()}
+    excluded = [] if exclude is None else [exclude] if isinstance(exclude, str) else exclude
+    skipped = {_resolve(frame, name, "exclude") for name in excluded}
+    return [
+        Column(name, "categorical", textual=True, ignored="excluded")
+        if name in skipped
+        else _infer(name, cells, declared.get(name))
+        for name, cells in frame.items()
+    ]
+
+
+def _resolve(frame: pd.DataFrame, column: Any, setting: str) -> str:
+    if str(column) in frame.columns:
+        return str(column)
+    if isinstance(column, (int, np.integer)) and 0 <= column < frame.shape[1]:
+        return frame.columns[column]
+    raise InputError(
+        f"{setting} names {column!r}, which is not a column. Choose from {listing(frame.columns)}."
+    )
+
+
+def _infer(name: str, cells: pd.Series, declared: str | None) -> Column:
+    if cells.dtype == object:
+        cells = cells.infer_objects()
+    if cells.dtype.kind == "c":
+        raise InputError(f"Complex data not supported: split column {name!r} into its two parts.")
+    if declared == "time" or (declared is None and cells.dtype.kind == "M"):
+        return _time_column(name, cells)
+    if cells.dtype.kind in "biufm" and declared != "multi_value":
+        return _number_column(name, cells, declared)
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        categories = cells.dtype.categories
+        if cells.dtype.ordered and declared in (None, "ordinal"):
+            levels = distinct_texts(categories.to_series())[1]
+            return Column(name, "ordinal", textual=True, levels=tuple(levels))
+        if categories.dtype.kind in "biuf" and declared != "multi_value":
+            numbers = cells.astype(float if cells.hasnans else categories.dtype)
+            return _number_column(name, numbers, declared or "categorical")
+    return _text_column(name, cells, declared)
+
+
+def _number_column(name: str, cells: pd.Series, declared: str | None) -> Column:
+    values = Column(name, declared or "continuous").read(cells, Kind.NUMBERS)
+    present = values[~np.isnan(values)]
+    distinct = np.unique(present)
+    if len(distinct) + (len(present) < len(values)) < 2:
+        return Column(name, declared or "continuous", ignored="constant")
+    if cells.dtype.kind in "iu" and np.abs(distinct).max() > _EXACT_INTEGERS and not declared:
+        declared = "categorical"  # hashes and long codes, which floats would merge
+    if declared:
+        inexact = declared == "categorical" and np.abs(distinct).max() > _EXACT_INTEGERS
+        return Column(name, declared, textual=bool(inexact))
+    if len(distinct) <= 2:
+        return Column(name, "binary")
+    whole = (distinct == np.rint(distinct)).all()
+    if whole and len(distinct) == len(values) >= _MIN_ROWS_TO_CALL_ID:
+        counts_rows = distinct[-1] - distinct[0] < 3 * len(values)
+        if counts_rows or _ID_NAME.search(name):
+            return Column(name, "continuous", ignored="id-like")
+    return Column(
+        name, "ordinal" if whole and len(distinct) <= _MAX_ORDINAL_LEVELS else "continuous"
+    )
+
+
+def _time_column(name: str, cells: pd.Series) -> Column:
+    column = Column(name, "time", zone=_zone(cells))
+    seconds = column.read(cells, Kind.NUMBERS)
+    if len(pd.unique(seconds)) < 2:
+        return replace(column, ignored="constant")
+    if cells.dtype.kind in "iuf":
+        # 1e11 seconds is past the year 5000, so larger numbers count a finer unit.
+        size = np.nanmedian(np.abs(seconds))
+        return replace(column, ticks=1000.0 ** sum(size > limit for limit in (1e11, 1e14, 1e17)))
+    return column
+
+
+def _zone(cells: pd.Series) -> str | None:
+    zone = pd.DatetimeIndex(cells.iloc[:1]).tz if cells.dtype.kind == "M" else None
+    if zone is None:
+        return None
+    offset = zone.utcoffset(None)
+    if offset is not None:
+        return str(timezone(offset))
+    return f"dateutil/{zone._filename}" if hasattr(zone, "_filename") else str(zone)
+
+
+def _text_column(name: str, cells: pd.Series, declared: str | None) -> Column:
+    codes, texts = distinct_texts(cells)
+    texts = texts[np.unique(codes[codes >= 0])]
+    free = declared is None and not isinstance(cells.dtype, pd.CategoricalDtype)
+    filled = np.array([text for text in texts if not is_missing_mark(text)], dtype=object)
+    if declared == "continuous":
+        return _number_column(name, cells, declared)
+    if (free or declared in ("binary", "ordinal")) and _are_numbers(filled):
+        return _number_column(name, cells, declared)
+    if free and _are_dates(filled):
+        return _time_column(name, cells)
+    if declared == "ordinal" or (declared == "binary" and len(texts) > 2):
+        raise InputError(
+            f"Column {name!r} is declared {declared}, but its values {listing(texts, 5)} have no "
+            "known order. Make it an ordered pandas Categorical, or declare it categorical."
+        )
+    column = Column(name, declared or "categorical", textual=True)
+    if len(texts) + (codes < 0).any() < 2:
+        return replace(column, ignored="constant")
+    if len(texts) == 2 and declared in (None, "binary"):
+        return replace(column, type="binary", levels=tuple(sorted(texts)))
+    if declared is None and _are_token_lists(texts):
+        return replace(column, type="multi_value")
+    if declared is None and len(texts) >= max(0.95 * len(cells), _MIN_ROWS_TO_CALL_ID):
+        return replace(column, ignored="id-like")
+    return column
+
+
+def _are_numbers(texts: np.ndarray) -> bool:
+    if not len(texts) or np.isnan(parse_numbers(texts)).any():
+        return False
+    return not any(
+        _PADDED_CODE.match(text) or (len(text) > 15 and text.isdigit()) for text in texts
+    )
+
+
+def _are_dates(texts: np.ndarray) -> bool:
+    return len(texts) > 0 and all(map(_ISO_DAY.match, texts)) and not parse_times(texts).hasnans
+
+
+def _are_token_lists(texts: np.ndarray) -> bool:
+    """Whether many cells hold separators, and the pieces recur between cells."""
+    cells = [re.split(TOKEN_SEPARATORS, text) for text in texts[:2000]]
+    tokens = [token for cell in cells for token in cell]
+    return 5 * sum(len(cell) > 1 for cell in cells) >= len(cells) > 0 and (
+        len(set(tokens)) <= 0.7 * len(tokens)
+    )

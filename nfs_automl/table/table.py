@@ -1,0 +1,80 @@
+"""A frame seen through its column types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nfs_automl.table.columns import Column
+from nfs_automl.table.target import Target
+from nfs_automl.table.values import Kind, combine_hashes, hash_numbers
+
+
+class Table:
+    """Reads each column when it is first needed, and only once.
+
+    `identity` names the columns that tell rows apart: see `row_hashes`.
+    """
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        columns: Iterable[Column],
+        target: Target | None = None,
+        identity: Sequence[str] = (),
+    ) -> None:
+        self.frame = frame
+        self.columns = {column.name: column for column in columns}
+        self.target = target
+        self.identity = tuple(identity)
+        self._views: dict[tuple[str, Kind], Any] = {}
+        self._row_hashes: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def usable(self) -> list[Column]:
+        return [column for column in self.columns.values() if not column.ignored]
+
+    def read(self, name: str, kind: Kind) -> Any:
+        """A column's values, which the caller must not change."""
+        if (name, kind) not in self._views:
+            self._views[name, kind] = self.columns[name].read(self.frame[name], kind)
+        return self._views[name, kind]
+
+    def row_hashes(self) -> np.ndarray:
+        """A hash of each row's own values: the same in any batch, container or file format."""
+        if self._row_hashes is None:
+            hashes = np.zeros(len(self), np.uint64)
+            for name in self.identity:
+                hashes = combine_hashes(hashes, self._cell_hashes(self.columns[name]))
+            self._row_hashes = hashes
+        return self._row_hashes
+
+    def _cell_hashes(self, column: Column) -> np.ndarray:
+        if column.textual:
+            return self.read(column.name, Kind.KEYS).hashes
+        numbers = self.read(column.name, Kind.NUMBERS)
+        if column.type == "time":
+            return hash_numbers(np.floor(numbers))
+        with np.errstate(over="ignore"):
+            return hash_numbers(numbers.astype(np.float32).astype(float))
+
+    def take(self, rows: np.ndarray | slice) -> Table:
+        """Some of the rows, keeping whatever has been read of them."""
+        target = None if self.target is None else self.target[rows]
+        part = Table(self.frame.iloc[rows], self.columns.values(), target, self.identity)
+        part._views = {key: view[rows] for key, view in self._views.items()}
+        part._row_hashes = None if self._row_hashes is None else self._row_hashes[rows]
+        return part
+
+    def chunks(self, size: int) -> Iterator[Table]:
+        """Consecutive parts of at most `size` rows."""
+        if len(self) <= size:
+            yield self
+        else:
+            yield from (self.take(slice(at, at + size)) for at in range(0, len(self), size))

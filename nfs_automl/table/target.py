@@ -1,0 +1,111 @@
+"""The label, with the weights and groups that go with it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nfs_automl.errors import InputError, listing
+from nfs_automl.table.columns import Column, distinct_texts, is_missing_mark, parse_numbers
+from nfs_automl.table.values import Kind
+
+TASKS = ("auto", "classification", "regression")
+
+
+@dataclass(frozen=True)
+class Target:
+    """Labels as numbers. A row that has no label has weight 0."""
+
+    values: np.ndarray  # the label itself, or its position in `classes`
+    weights: np.ndarray
+    classes: np.ndarray | None = None
+    groups: np.ndarray | None = None
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.classes is None else "classification"
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The labels as the user gave them."""
+        return self.values if self.classes is None else self.classes[self.values]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Any) -> Target:
+        groups = None if self.groups is None else self.groups[rows]
+        return Target(self.values[rows], self.weights[rows], self.classes, groups)
+
+
+def read_target(
+    y: Any, n_rows: int, task: str = "auto", sample_weight: Any = None, groups: Any = None
+) -> Target:
+    """Check and convert a label, which is matched to the table's rows by position."""
+    if task not in TASKS:
+        raise InputError(f"task is {task!r}. Choose from {listing(TASKS)}.")
+    if y is None:
+        raise InputError("The search requires y to be passed, but the target y is None.")
+    labels = _vector(y, n_rows, "y")
+    if labels.dtype.kind == "c":
+        raise InputError("Complex data not supported: y must be real numbers or class labels.")
+    if task == "auto":
+        task = _infer_task(labels)
+    classes = None
+    if task == "regression":
+        values = Column("y", "continuous").read(labels, Kind.NUMBERS)
+        labelled = ~np.isnan(values)
+    else:
+        values, distinct = pd.factorize(labels, sort=True)
+        labelled, classes = values >= 0, np.asarray(distinct)
+    if not labelled.any():
+        raise InputError("Every label in y is missing. Pass at least some labelled rows.")
+    if groups is not None:
+        groups = pd.factorize(_vector(groups, n_rows, "groups"), use_na_sentinel=False)[0]
+    weights = _weights(sample_weight, n_rows) * labelled
+    return Target(np.where(labelled, values, 0), weights, classes, groups)
+
+
+def _vector(values: Any, n_rows: int, name: str) -> pd.Series:
+    if not isinstance(values, (pd.Series, pd.Categorical)):
+        values = np.asarray(values, dtype=object if isinstance(values, list) else None)
+        values = values[:, 0] if values.shape[1:] == (1,) else values
+    if values.shape != (n_rows,):
+        raise InputError(
+            f"{name} has shape {values.shape}, but X has {n_rows} rows. Pass one value per row."
+        )
+    return pd.Series(values).infer_objects()
+
+
+def _weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    cells = _vector(sample_weight, n_rows, "sample_weight")
+    weights = Column("sample_weight", "continuous").read(cells, Kind.NUMBERS)
+    if not (weights >= 0).all():
+        raise InputError("sample_weight has negative or missing values. Use 0 to leave a row out.")
+    if not weights.any():
+        raise InputError("Every sample weight is zero. Give at least some rows a positive weight.")
+    return weights / weights[weights > 0].mean()
+
+
+def _infer_task(labels: pd.Series) -> str:
+    sample = labels.iloc[:: max(1, len(labels) // 100_000)]
+    if isinstance(sample.dtype, pd.CategoricalDtype):
+        return "classification"
+    if sample.dtype.kind not in "biufm":
+        texts = [text for text in distinct_texts(sample)[1] if not is_missing_mark(text)]
+        numeric = len(texts) > 20 and np.isfinite(parse_numbers(np.array(texts))).mean() > 0.9
+        return "regression" if numeric else "classification"
+    values = Column("y", "continuous").read(sample, Kind.NUMBERS)
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if len(distinct) <= 2:
+        return "classification"
+    if (distinct != np.rint(distinct)).any():
+        return "regression"
+    # Class codes run without gaps and each is common; counts and ages thin out in a tail.
+    like_codes = np.ptp(distinct) < len(distinct) <= 50 and counts.min() > max(counts.mean() / 3, 9)
+    return "classification" if len(distinct) <= 10 or like_codes else "regression"
