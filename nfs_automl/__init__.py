@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from nfs_automl.errors import InputError, NothingAddedWarning
 
 if TYPE_CHECKING:
+    from nfs_automl.estimators.discovery import FeatureDiscoveryClassifier
     from nfs_automl.estimators.loading import load
     from nfs_automl.estimators.neural import NeuralFeatureSearch
     from nfs_automl.formulas.operator import Operator
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `nfs --help` does not wait for scikit-learn.
 _HOMES = {
     "DEFAULT_OPERATORS": "formulas.registry",
+    "FeatureDiscoveryClassifier": "estimators.discovery",
     "NeuralFeatureSearch": "estimators.neural",
     "Operator": "formulas.operator",
     "load": "estimators.loading",
@@ -23,6 +25,7 @@ _HOMES = {
 
 __all__ = [
     "DEFAULT_OPERATORS",
+    "FeatureDiscoveryClassifier",
     "InputError",
     "NeuralFeatureSearch",
     "NothingAddedWarning",

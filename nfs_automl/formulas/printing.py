@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -43,7 +44,20 @@ def to_text(formula: Formula) -> str:
 
 
 def _constant(value: float | str) -> str:
-    return repr(value) if isinstance(value, str) else f"{value:.12g}"
+    if isinstance(value, str):
+        return repr(value)
+    return _in_terms_of_pi(value) or f"{value:.12g}"
+
+
+def _in_terms_of_pi(value: float) -> str | None:
+    """Spell pi times, or over, a whole number: in a large angle, its rounded digits would show."""
+    ratio = value / math.pi
+    if not 1e-3 <= ratio <= 1e3:
+        return None
+    whole = round(max(ratio, 1 / ratio))
+    if math.isclose(ratio, whole, rel_tol=1e-15):
+        return "pi" if whole == 1 else f"{whole} * pi"
+    return f"pi / {whole}" if math.isclose(ratio, 1 / whole, rel_tol=1e-15) else None
 
 
 def _bracketed(formula: Formula, least: int) -> str:

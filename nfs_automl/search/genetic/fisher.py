@@ -1,0 +1,63 @@
+"""Fisher's linear discriminant, with its cuts placed by training error."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+_RIDGE = 1e-6  # keeps repeated, constant and perfectly separating features solvable
+
+
+class Discriminant(NamedTuple):
+    """A linear score for each class. The highest wins."""
+
+    weights: np.ndarray  # classes by features
+    offsets: np.ndarray
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        """Classes by rows, from features by rows."""
+        return self.weights @ features + self.offsets[:, None]
+
+
+def fit_discriminant(features: np.ndarray, labels: np.ndarray) -> Discriminant:
+    """Fit to a matrix of features by rows, and labels 0, 1, ... that all occur."""
+    counts = np.bincount(labels)
+    centre, spread = features.mean(axis=1), features.std(axis=1)
+    spread[spread == 0] = 1
+    standard = (features - centre[:, None]) / spread[:, None]
+    means = standard @ np.eye(len(counts))[labels] / counts
+    within = standard - means.take(labels, axis=1)
+    scatter = within @ within.T / len(labels) + _RIDGE * np.eye(len(features))
+    directions = np.linalg.solve(scatter, means).T
+    offsets = np.log(counts / len(labels)) - (directions * means.T).sum(axis=1) / 2
+    offsets -= _cuts(Discriminant(directions, offsets).scores(standard), labels)
+    weights = directions / spread
+    return Discriminant(weights, offsets - weights @ centre)
+
+
+def _cuts(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """How far to lower each class's score, in turn, for the fewest errors.
+
+    The Gaussian cut lies midway between the class means. A product of waves piles its values
+    up at zero, so missing zero by a hair misplaces a percent or two of the rows.
+    """
+    cuts = np.zeros(len(scores))
+    for label in range(1, len(scores)) if len(scores) == 2 else range(len(scores)):
+        lowered = scores - cuts[:, None]
+        rival = np.delete(lowered, label, axis=0).max(axis=0)
+        member = labels == label
+        rival_is_right = ~member & (lowered[labels, np.arange(len(labels))] == rival)
+        cuts[label] = _best_cut(lowered[label] - rival, member.astype(int) - rival_is_right)
+    return cuts
+
+
+def _best_cut(margins: np.ndarray, worth: np.ndarray) -> float:
+    """The cut that leaves the most worth above it. Of equals, the one nearest to zero."""
+    order = np.argsort(margins)
+    edges = np.concatenate([[margins.min() - 2], margins[order], [margins.max() + 2]])
+    lost = np.concatenate([[0.0], np.cumsum(worth[order])])
+    lost[np.diff(edges) < 1e-9] = np.inf  # no cut can part equal margins
+    best = np.flatnonzero(lost == lost.min())
+    cuts = (edges[best] + edges[best + 1]) / 2
+    return cuts[np.abs(cuts).argmin()]
