@@ -12,7 +12,7 @@ from warnings import warn
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_or_1d
 
 from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError, NothingAddedWarning, listing
@@ -259,8 +259,10 @@ def _read_classes(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarr
     target = read_target(y, n_rows, "classification")
     classes = target.classes
     assert classes is not None
-    if classes.dtype.kind == "f" and (classes != np.rint(classes)).any():
-        raise InputError("Unknown label type: y is continuous. Bin it into classes.")
+    if classes.dtype.kind == "f":
+        assert_all_finite(classes)
+        if (classes != np.rint(classes)).any():
+            raise InputError("Unknown label type: y is continuous. Bin it into classes.")
     if not 2 <= len(classes) <= _MAX_CLASSES:
         raise InputError(
             f"y has {len(classes)} class(es): {listing(classes.tolist(), 5)}. "

@@ -35,11 +35,11 @@ class Evolution:
     def run(self, n_generations: float, clock: Clock) -> Individual:
         """Evolve until solved, or out of generations or time. Return the best, less idle parts."""
         with suppress(OutOfTime):
-            self._admit([self._founder() for _ in range(self._population_size)], clock)
+            self._admit(self._founders(), clock)
             unchanged = 0
             while self.generation < n_generations and not self._is_settled(unchanged):
                 leader = self._best
-                self._admit(self._offspring(), clock)
+                self._admit(self._screened(clock) + self._children(), clock)
                 unchanged = unchanged + 1 if self._best == leader else 0
                 self.generation += 1
         return self.fitness.without_idle(self._best)
@@ -60,16 +60,25 @@ class Evolution:
         ranked = sorted(self._costs.items(), key=lambda entry: entry[1])
         self._costs = dict(ranked[: self._population_size])
 
-    def _founder(self) -> Individual:
-        return individual_of(self._prior.draw_product() for _ in range(self._n_formulas))
+    def _founders(self) -> list[Individual]:
+        """Plain columns first, so that even the shortest search has a linear model to return."""
+        founders = [self._prior.draw_columns(self._n_formulas)]
+        while len(founders) < self._population_size:
+            founders.append([self._prior.draw_product() for _ in range(self._n_formulas)])
+        return list(map(individual_of, founders))
 
-    def _offspring(self) -> list[Individual]:
-        offspring = []
-        if self._screening:
+    def _screened(self, clock: Clock) -> list[Individual]:
+        """The products that screening proposes, each alone and within the best individual."""
+        if not self._screening:
+            return []
+        clock.check(needed=clock.spent["screening"] / max(1, self.generation))
+        with clock.phase("screening"):
             label = self.generation % self._sample.n_classes
-            for product in screen(self._sample, self._prior, self._best, label):
-                offspring += [(product,), self._insert(self._best, product)]
-        return offspring + [self._child() for _ in range(self._population_size)]
+            products = screen(self._sample, self._prior, self._best, label)
+        return [(p,) for p in products] + [self._insert(self._best, p) for p in products]
+
+    def _children(self) -> list[Individual]:
+        return [self._child() for _ in range(self._population_size)]
 
     def _child(self) -> Individual:
         parent = self._select()

@@ -42,13 +42,17 @@ def _cuts(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     The Gaussian cut lies midway between the class means. A product of waves piles its values
     up at zero, so missing zero by a hair misplaces a percent or two of the rows.
     """
-    cuts = np.zeros(len(scores))
-    for label in range(1, len(scores)) if len(scores) == 2 else range(len(scores)):
-        lowered = scores - cuts[:, None]
-        rival = np.delete(lowered, label, axis=0).max(axis=0)
+    n_classes, n_rows = scores.shape
+    cuts = np.zeros(n_classes)
+    own = scores[labels, np.arange(n_rows)]
+    best_earlier = np.full(n_rows, -np.inf)
+    best_later = [*np.maximum.accumulate(scores[:0:-1])[::-1], best_earlier]
+    for label in range(1 if n_classes == 2 else n_classes):  # two classes share one cut
+        rival = np.maximum(best_earlier, best_later[label])
         member = labels == label
-        rival_is_right = ~member & (lowered[labels, np.arange(len(labels))] == rival)
-        cuts[label] = _best_cut(lowered[label] - rival, member.astype(int) - rival_is_right)
+        rival_is_right = ~member & (own - cuts[labels] == rival)
+        cuts[label] = _best_cut(scores[label] - rival, member.astype(int) - rival_is_right)
+        best_earlier = np.maximum(best_earlier, scores[label] - cuts[label])
     return cuts
 
 

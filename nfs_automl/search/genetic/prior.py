@@ -62,6 +62,11 @@ class Prior:
             product = multiply(product, self.draw_factor())
         return product
 
+    def draw_columns(self, most: int) -> list[Product]:
+        """Distinct columns, as they are."""
+        names = self.random.sample(self._columns, min(most, len(self._columns)))
+        return [Product((Power(name, 1),)) for name in names]
+
     def mutate(self, product: Product) -> Product:
         """Remove, replace, extend or adjust one factor."""
         others = product.factors()

@@ -1,4 +1,4 @@
-"""Try a million products at once against what the best individual leaves unexplained.
+"""Try very many products at once against what the best individual leaves unexplained.
 
 A product with one wrong factor can be as useless as noise, so selection has nothing to climb and
 only trying more products helps. The correlations of all products `stem * factor` with a residual
