@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,8 +17,7 @@ class Clock:
 
     def __init__(self, budget: float | None = None) -> None:
         self.budget = math.inf if budget is None else float(budget)
-        self.reserved = 0.0  # seconds held back for the work that follows the search
-        self.spent: dict[str, float] = defaultdict(float)
+        self.spent: dict[str, float] = {}
         self._start = time.monotonic()
         self._stopped = False
 
@@ -33,12 +31,18 @@ class Clock:
 
     @property
     def remaining(self) -> float:
-        return -math.inf if self._stopped else self.budget - self.reserved - self.elapsed
+        return -math.inf if self._stopped else self.budget - self.elapsed
 
     def check(self, needed: float = 0.0) -> None:
         """Raise `OutOfTime` unless more than `needed` seconds remain."""
         if self.remaining <= needed:
             raise OutOfTime
+
+    def less(self, seconds: float) -> Clock:
+        """A clock that runs out `seconds` before this one, and adds to the same `spent`."""
+        earlier = Clock(self.remaining - seconds)
+        earlier.spent = self.spent
+        return earlier
 
     def stop(self) -> None:
         """Run out now, which ends the work of every thread at its next check."""
@@ -46,7 +50,8 @@ class Clock:
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
-        """Add the time that a block takes to `spent[name]`."""
+        """Add the time that a block takes to `spent[name]`. The latest phase comes last."""
+        self.spent[name] = self.spent.pop(name, 0.0)
         start = time.monotonic()
         try:
             yield

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from nfs_automl._compat import AnyTableTags
@@ -32,6 +32,13 @@ class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
         """A row per new column: its name, formula, order and gain."""
         check_is_fitted(self, "feature_set_")
         return self.feature_set_.describe()
+
+    @property
+    def columns_(self) -> pd.DataFrame:
+        """A row per input column: its name, its type, and why it was ignored if it was."""
+        check_is_fitted(self, "feature_set_")
+        rows = [(c.name, c.type, c.ignored or "") for c in self.feature_set_.columns]
+        return pd.DataFrame(rows, columns=["name", "type", "ignored"])
 
     def transform(self, X: Any) -> Any:
         """Return the input columns and then the new ones, in the kind of container given."""
@@ -114,6 +121,13 @@ def training_frame(X: Any) -> tuple[pd.DataFrame, bool]:
                 f"Found 0 {what}(s) (shape={frame.shape}) while a minimum of 1 is required."
             )
     return frame, has_names(X)
+
+
+def task_for(task: str, estimator: Any) -> str:
+    """The task as given or, if that is "auto", as the estimator implies."""
+    if task != "auto" or estimator is None:
+        return task
+    return "classification" if is_classifier(estimator) else "regression"
 
 
 def generator(random_state: Any) -> np.random.Generator:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from nfs_automl.clock import Clock
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.formulas.keyed import key_numbers
 from nfs_automl.formulas.tally import Tally
@@ -15,6 +16,7 @@ from nfs_automl.table.values import Keys, Kind, hash_numbers
 
 Statistics = dict[Formula, Tally]
 
+_PART_ROWS = 200_000
 # XGBoost and scikit-learn's trees work in float32 and reject anything larger.
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -112,11 +114,20 @@ def summarise(stage: Sequence[Formula], table: Table, known: Statistics) -> list
 
 
 def fit_statistics(
-    formulas: Sequence[Formula], table: Table, chunk_rows: int = 500_000
+    formulas: Sequence[Formula], table: Table, clock: Clock | None = None
 ) -> Statistics:
-    """Fit every statistic on the whole table, a chunk at a time to bound memory."""
+    """Fit every statistic on the table, a part at a time to bound memory.
+
+    The parts are interleaved, so that if `clock` runs out those done are a fair sample.
+    """
     statistics: Statistics = {}
+    count = -(-len(table) // _PART_ROWS)
     for stage in fitting_stages(formulas):
-        tallies = [summarise(stage, chunk, statistics) for chunk in table.chunks(chunk_rows)]
+        tallies = []
+        for start in range(count):
+            part = table.take(slice(start, None, count)) if count > 1 else table
+            tallies.append(summarise(stage, part, statistics))
+            if clock is not None and clock.remaining <= 0:
+                break
         statistics.update(zip(stage, map(Tally.merge, zip(*tallies))))
     return statistics

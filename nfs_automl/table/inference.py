@@ -35,8 +35,12 @@ def infer_columns(
     frame: pd.DataFrame,
     column_types: Mapping[Any, str] | None = None,
     exclude: Iterable[Any] | None = None,
+    sampled_from: int = 0,
 ) -> list[Column]:
-    """Type every column of `frame`. Columns are referred to by name or by position."""
+    """Type every column of `frame`, which may be a sample of `sampled_from` rows.
+
+    `column_types` and `exclude` refer to columns by name or by position.
+    """
     for name, kind in (column_types or {}).items():
         if kind not in TYPES:
             raise InputError(f"Column {name!r} has type {kind!r}. Choose from {listing(TYPES)}.")
@@ -46,7 +50,7 @@ def infer_columns(
     return [
         Column(name, "categorical", textual=True, ignored="excluded")
         if name in skipped
-        else _infer(name, cells, declared.get(name))
+        else _infer(name, cells, declared.get(name), max(sampled_from, len(frame)))
         for name, cells in frame.items()
     ]
 
@@ -61,7 +65,30 @@ def _resolve(frame: pd.DataFrame, column: Any, setting: str) -> str:
     )
 
 
-def _infer(name: str, cells: pd.Series, declared: str | None) -> Column:
+def _infer(name: str, cells: pd.Series, declared: str | None, all_rows: int) -> Column:
+    column = _typed(name, cells, declared)
+    if declared or column.ignored or not _is_id_like(column, cells, all_rows):
+        return column
+    return replace(column, ignored="id-like")
+
+
+def _is_id_like(column: Column, cells: pd.Series, all_rows: int) -> bool:
+    """Text that hardly repeats, or distinct whole numbers that count rows or are named as an id."""
+    if len(cells) < _MIN_ROWS_TO_CALL_ID:
+        return False
+    if column.type == "categorical":
+        rows_per_key = np.bincount(column.read(cells, Kind.KEYS).codes)
+        # A sample holds fewer of a key's repeats than the table does.
+        return len(cells) - np.count_nonzero(rows_per_key) <= 0.05 * len(cells) ** 2 / all_rows
+    if column.type != "continuous":
+        return False
+    values = column.read(cells, Kind.NUMBERS)
+    if (values != np.rint(values)).any() or len(pd.unique(values)) < len(values):
+        return False
+    return bool(np.ptp(values) < 3 * all_rows or _ID_NAME.search(column.name))
+
+
+def _typed(name: str, cells: pd.Series, declared: str | None) -> Column:
     if cells.dtype == object:
         cells = cells.infer_objects()
     if cells.dtype.kind == "c":
@@ -95,10 +122,6 @@ def _number_column(name: str, cells: pd.Series, declared: str | None) -> Column:
     if len(distinct) <= 2:
         return Column(name, "binary")
     whole = (distinct == np.rint(distinct)).all()
-    if whole and len(distinct) == len(values) >= _MIN_ROWS_TO_CALL_ID:
-        counts_rows = distinct[-1] - distinct[0] < 3 * len(values)
-        if counts_rows or _ID_NAME.search(name):
-            return Column(name, "continuous", ignored="id-like")
     return Column(
         name, "ordinal" if whole and len(distinct) <= _MAX_ORDINAL_LEVELS else "continuous"
     )
@@ -149,8 +172,6 @@ def _text_column(name: str, cells: pd.Series, declared: str | None) -> Column:
         return replace(column, type="binary", levels=tuple(sorted(texts)))
     if declared is None and _are_token_lists(texts):
         return replace(column, type="multi_value")
-    if declared is None and len(texts) >= max(0.95 * len(cells), _MIN_ROWS_TO_CALL_ID):
-        return replace(column, ignored="id-like")
     return column
 
 

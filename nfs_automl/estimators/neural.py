@@ -1,0 +1,253 @@
+"""The default search, as a scikit-learn transformer."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from nfs_automl.clock import Clock
+from nfs_automl.errors import InputError, NothingAddedWarning
+from nfs_automl.estimators.base import (
+    FormulaTransformer,
+    check_range,
+    generator,
+    task_for,
+    training_frame,
+)
+from nfs_automl.formulas.registry import resolve_operators
+from nfs_automl.progress import progress_bar
+from nfs_automl.search.finishing import finish
+from nfs_automl.search.launch import run_search
+from nfs_automl.search.sampling import identity_columns, sample_rows
+from nfs_automl.search.settings import Outcome, Settings
+from nfs_automl.search.validation import plan_validation
+from nfs_automl.table.inference import infer_columns
+from nfs_automl.table.table import Table
+from nfs_automl.table.target import read_target
+
+MAX_ORDER = 20
+MIN_ROWS = 40
+# Held back from a budget to fit the statistics on every row, and for `fit_transform`.
+_FINISH_SECONDS, _FINISH_SECONDS_PER_ROW = 0.15, 2e-6
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How a fit went."""
+
+    task: str
+    message: str  # how many features were added, or why none was
+    seconds: dict[str, float] = field(default_factory=dict)  # wall time by phase
+    curves: list = field(default_factory=list)  # per policy, each batch's mean and best score
+
+
+class NeuralFeatureSearch(FormulaTransformer):
+    """Add the columns that a table's model is missing.
+
+    A recurrent controller writes formulas, a fast proxy scores them, and cross-validation of a
+    real model decides which stay. If none helps, none is added and `NothingAddedWarning` says why.
+
+    Parameters
+    ----------
+    max_order : int, default=5
+        The most steps in a formula: the paper's T.
+    trace_decay : float, default=0.4
+        How far credit for a step reaches back, from 0 to 1: the paper's λ.
+    time_budget : float, optional
+        Wall seconds for `fit`. Without one, a fixed amount of work is done, and one seed gives
+        one result.
+    max_features : int, default=30
+        The most new columns.
+    strategy : {"neural", "random"}, default="neural"
+        "random" runs the same engine with a uniform policy.
+    effort : float, default=1.0
+        Scales the number of rules that each round tries.
+    estimator : estimator, optional
+        The learner to help. By default, boosted trees.
+    scoring : str or callable, optional
+        Its metric. By default squared error or log loss, or with `estimator` its `score` method.
+    cv : int, splitter or iterable of splits, optional
+        How rows are split for validation. By default 4 shuffled folds, of whole groups if `fit`
+        is given any.
+    operators : list, optional
+        Names of built-in operators, array functions or `Operator`s. By default
+        `DEFAULT_OPERATORS`.
+    exclude : list, optional
+        Columns that pass through, but that the search does not look at.
+    task : {"auto", "classification", "regression"}, default="auto"
+    column_types : dict, optional
+        Overrides such as `{"zip": "categorical"}`. The types are "continuous", "binary",
+        "ordinal", "categorical", "multi_value" and "time".
+    n_jobs : int, optional
+        Threads: one by default, and -1 for every core.
+    random_state : int, RandomState or Generator, optional
+    verbose : int, default=0
+        If positive, show a progress bar.
+
+    Attributes
+    ----------
+    features_ : DataFrame
+        A row per new column: `name`, `formula`, `order`, and `gain`, its share of the loss removed.
+    columns_ : DataFrame
+        A row per input column: `name`, `type`, and why it was `ignored`, if it was.
+    summary_ : Summary
+        The `task`, a `message` on the result, `seconds` by phase and the learning `curves`.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame({"weight": rng.uniform(50, 120, 2000), "height": rng.uniform(1.5, 2, 2000)})
+    >>> search = NeuralFeatureSearch(random_state=0).fit(X, X.weight / X.height**2 > 27)
+    >>> search.features_.formula[0]
+    'weight / height^2'
+    """
+
+    def __init__(
+        self,
+        *,
+        max_order: int = 5,
+        trace_decay: float = 0.4,
+        time_budget: float | None = None,
+        max_features: int = 30,
+        strategy: str = "neural",
+        effort: float = 1.0,
+        estimator: Any = None,
+        scoring: Any = None,
+        cv: Any = None,
+        operators: Iterable[Any] | None = None,
+        exclude: Iterable[Any] | None = None,
+        task: str = "auto",
+        column_types: Mapping[Any, str] | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.max_order = max_order
+        self.trace_decay = trace_decay
+        self.time_budget = time_budget
+        self.max_features = max_features
+        self.strategy = strategy
+        self.effort = effort
+        self.estimator = estimator
+        self.scoring = scoring
+        self.cv = cv
+        self.operators = operators
+        self.exclude = exclude
+        self.task = task
+        self.column_types = column_types
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None
+    ) -> NeuralFeatureSearch:
+        """Search for features. After a `KeyboardInterrupt` it is fitted with the best so far.
+
+        Parameters
+        ----------
+        X : pandas or polars DataFrame, array or sparse matrix
+        y : array-like
+            Matched to the rows by position. Rows whose label is missing are not searched.
+        sample_weight : array-like, optional
+        groups : array-like, optional
+            Rows of one group stay on one side of every split, and target encodings are off.
+        """
+        settings = self._settings()
+        clock, rng = Clock(self.time_budget), generator(self.random_state)
+        with progress_bar(clock, shown=self.verbose > 0):
+            with clock.phase("reading"):
+                frame, named = training_frame(X)
+                target = read_target(
+                    y, len(frame), task_for(self.task, self.estimator), sample_weight, groups
+                )
+                rows = sample_rows(target, frame.shape[1], clock, rng)
+                sampled = frame if len(rows) == len(frame) else frame.iloc[rows]
+                columns = infer_columns(sampled, self.column_types, self.exclude, len(frame))
+                sample = Table(sampled, columns, target[rows])
+                sample.identity = identity_columns(sample)
+            outcome, interruption = Outcome(reason=self._obstacle(sample)), None
+            if not outcome.reason:
+                validation = plan_validation(target, rows, self.cv, rng)
+                held_back = _FINISH_SECONDS + _FINISH_SECONDS_PER_ROW * len(frame)
+                try:
+                    run_search(
+                        sample,
+                        validation,
+                        settings,
+                        clock.less(min(held_back, clock.budget / 2)),
+                        rng,
+                        outcome,
+                    )
+                except KeyboardInterrupt as error:
+                    outcome.reason, interruption = "the search was interrupted", error
+            with clock.phase("finishing"):
+                whole = (
+                    sample if sampled is frame else Table(frame, columns, target, sample.identity)
+                )
+                features = finish(
+                    outcome,
+                    whole,
+                    sample,
+                    self.estimator,
+                    clock.less(min(_FINISH_SECONDS_PER_ROW * len(frame) / 2, clock.budget / 4)),
+                )
+        self._set_features(features, named)
+        count = len(features.features)
+        message = (
+            f"Added {count} feature{'s' * (count > 1)}."
+            if count
+            else f"Nothing was added: {outcome.reason}."
+        )
+        self.summary_ = Summary(target.task, message, clock.spent, outcome.curves)
+        if interruption:
+            raise interruption
+        if not count:
+            warnings.warn(message, NothingAddedWarning, stacklevel=2)
+        return self
+
+    def _settings(self) -> Settings:
+        check_range("max_order", self.max_order, 1, MAX_ORDER, whole=True)
+        check_range("trace_decay", self.trace_decay, 0, 1)
+        check_range("max_features", self.max_features, 0, whole=True)
+        check_range("effort", self.effort, 0, 1000)
+        if self.time_budget is not None:
+            check_range("time_budget", self.time_budget, 0)
+        if isinstance(self.cv, Integral):
+            check_range("cv", self.cv, 2)
+        if self.strategy not in ("neural", "random"):
+            raise InputError(f"strategy is {self.strategy!r}. Choose 'neural' or 'random'.")
+        return Settings(
+            operators=resolve_operators(self.operators),
+            max_order=int(self.max_order),
+            trace_decay=self.trace_decay,
+            max_features=self.max_features,
+            strategy=self.strategy,
+            effort=self.effort,
+            estimator=self.estimator,
+            scoring=self.scoring,
+            threads=effective_n_jobs(self.n_jobs),
+        )
+
+    def _obstacle(self, sample: Table) -> str:
+        """Why there is nothing to search, if so."""
+        assert sample.target is not None
+        if self.max_features == 0:
+            return "max_features is 0"
+        if len(sample) < MIN_ROWS:
+            return f"{len(sample)} labelled rows are too few to test a feature on; {MIN_ROWS} are needed"
+        if np.ptp(sample.target.values) == 0:
+            return "the target has only one value"
+        return "" if sample.usable else "every column is constant, id-like or excluded"
+
+    def _saved_state(self) -> dict[str, Any]:
+        return {"task": self.summary_.task, "message": self.summary_.message}
+
+    def _restore_state(self, state: Mapping[str, Any]) -> None:
+        self.summary_ = Summary(state["task"], state["message"])

@@ -1,0 +1,129 @@
+"""LightGBM as the search's own model: it gives gradients, ranks candidates and judges them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from typing import Any, NamedTuple
+
+import lightgbm as lgb
+import numpy as np
+
+from nfs_automl.clock import Clock
+from nfs_automl.formulas.formula import Formula
+from nfs_automl.search import design
+from nfs_automl.search.objective import Objective
+from nfs_automl.search.validation import Split
+from nfs_automl.table.columns import Column
+from nfs_automl.table.table import Table
+
+# One thread a model: folds run side by side instead, which repeats exactly and survives a fork.
+SETTINGS = {
+    "num_threads": 1,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbosity": -1,
+    "max_bin": 63,
+    "num_leaves": 31,
+    "feature_fraction": 0.8,
+}
+
+
+class Fit(NamedTuple):
+    predictions: np.ndarray  # raw scores of the test rows, a column per output
+    importances: np.ndarray
+    rounds: int
+
+
+class Booster:
+    """Fits LightGBM on some input columns of a table plus any features."""
+
+    def __init__(
+        self,
+        table: Table,
+        columns: Sequence[Column],
+        objective: Objective,
+        clock: Clock,
+        pool: Executor,
+    ) -> None:
+        self.table = table
+        self.objective = objective
+        self._clock = clock
+        self._pool = pool
+        self._inputs = design.coded(table, columns)
+        self._nominal = [i for i, column in enumerate(columns) if design.is_nominal(column)]
+        self._fits: dict[tuple, list[Fit]] = {}
+
+    def cross_validate(self, formulas: Sequence[Formula], splits: list[Split]) -> list[Fit]:
+        key = (tuple(formulas), id(splits))
+        if key not in self._fits:
+            self._fits[key] = list(self._pool.map(lambda split: self.fit(formulas, split), splits))
+        return self._fits[key]
+
+    def out_of_fold(self, formulas: Sequence[Formula], folds: list[Split]) -> np.ndarray:
+        predictions = np.empty((len(self.table), self.objective.outputs))
+        for (_, test), fit in zip(folds, self.cross_validate(formulas, folds)):
+            predictions[test] = fit.predictions
+        return predictions
+
+    def losses(self, formulas: Sequence[Formula], splits: list[Split]) -> list[np.ndarray]:
+        """Per split, the loss of each test row."""
+        fits = self.cross_validate(formulas, splits)
+        return [
+            self.objective.losses(fit.predictions, test) for fit, (_, test) in zip(fits, splits)
+        ]
+
+    def additive(self, formulas: Sequence[Formula], rows: np.ndarray) -> np.ndarray:
+        """Raw scores on `rows` of stumps fitted to them: what is left over is interaction."""
+        stumps = {"num_leaves": 2, "learning_rate": 0.5, "feature_fraction": 1.0}
+        matrix = self._matrix(formulas, rows)
+        model = self._train(matrix, rows, stumps, 100)
+        return self._predict(model, matrix[rows])
+
+    def fit(self, formulas: Sequence[Formula], split: Split, **settings: Any) -> Fit:
+        """Train on one side of a split until the other stops improving."""
+        train, test = split
+        matrix = self._matrix(formulas, train)
+        model = self._train(matrix, train, settings, 150, test)
+        importances = model.feature_importance("gain", model.best_iteration)
+        return Fit(self._predict(model, matrix[test]), importances, model.best_iteration)
+
+    def _matrix(self, formulas: Sequence[Formula], training_rows: np.ndarray) -> np.ndarray:
+        self._clock.check()
+        features = design.feature_matrix(self.table, formulas, training_rows)
+        return np.ascontiguousarray(np.hstack([self._inputs, features.astype(np.float32)]))
+
+    def _train(
+        self,
+        matrix: np.ndarray,
+        train: np.ndarray,
+        settings: dict[str, Any],
+        rounds: int,
+        test: np.ndarray | None = None,
+    ) -> lgb.Booster:
+        def dataset(rows: np.ndarray) -> lgb.Dataset:
+            labels, weights = self.objective.labels[rows], self.objective.weights[rows]
+            return lgb.Dataset(
+                matrix[rows], labels, weight=weights, categorical_feature=self._nominal
+            )
+
+        stopping = [] if test is None else [lgb.early_stopping(8, verbose=False)]
+        return lgb.train(
+            {
+                **SETTINGS,
+                "learning_rate": 0.15,
+                "min_data_in_leaf": int(np.clip(len(train) // 20, 3, 20)),
+                "bin_construct_sample_cnt": 2000,
+                **self.objective.lightgbm,
+                **settings,
+            },
+            dataset(train),
+            rounds,
+            valid_sets=None if test is None else [dataset(test)],
+            callbacks=[lambda _: self._clock.check(), *stopping],
+            keep_training_booster=True,
+        )
+
+    def _predict(self, model: lgb.Booster, matrix: np.ndarray) -> np.ndarray:
+        self._clock.check()
+        return model.predict(matrix, raw_score=True, num_threads=1).reshape(len(matrix), -1)

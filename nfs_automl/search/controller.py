@@ -1,0 +1,91 @@
+"""The recurrent controller, trained by REINFORCE."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+
+from nfs_automl.search.network import Adam, draw, parameter
+from nfs_automl.search.policy import Policy
+from nfs_automl.search.rules import Rules, Vocabulary
+
+_HIDDEN = 32
+_FORBIDDEN = -1e4
+
+
+class Controller(Policy):
+    """An LSTM that reads a rule so far and draws its next operator, then that operator's operand.
+
+    One network serves every start column, and an operand has one embedding and one bias wherever
+    it stands, so what is learnt about a column in one rule carries over to the others.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, steps: int, rng: np.random.Generator) -> None:
+        super().__init__(vocabulary, steps, rng)
+        operators, operands = vocabulary.allowed.shape
+        self._operator_vectors = parameter(rng, operators, _HIDDEN, scale=0.3)
+        self._operand_vectors = parameter(rng, operands, _HIDDEN, scale=0.3)
+        self._cell = [parameter(rng, 4 * _HIDDEN, _HIDDEN, scale=_HIDDEN**-0.5) for _ in range(2)]
+        self._operator_head = parameter(rng, _HIDDEN, operators)
+        self._operand_head = parameter(rng, _HIDDEN, operands)
+        self._operator_bias = parameter(rng, operators)
+        self._operand_bias = parameter(rng, operands)
+        self._start_bias = parameter(rng, len(vocabulary.numbers))
+        tensors = [value for value in vars(self).values() if isinstance(value, torch.Tensor)]
+        self._optimiser = Adam(tensors + self._cell, 0.02)
+        self._mask = torch.from_numpy(
+            np.where(vocabulary.allowed, 0, _FORBIDDEN).astype(np.float32)
+        )
+        self._takes_operand = torch.from_numpy(vocabulary.takes_operand.astype(np.float32))
+        self._prior = torch.from_numpy(vocabulary.operand_prior.astype(np.float32))
+        self._operator_prior = torch.from_numpy(vocabulary.operator_prior.astype(np.float32))
+
+    @torch.enable_grad()
+    def propose(self, count: int) -> Rules:
+        self._log_probabilities: list[torch.Tensor] = []
+        self._entropies: list[torch.Tensor] = []
+        operand_bias = 3 * self._operand_bias + self._prior
+        operator_bias = self._operator_bias + self._operator_prior
+        start_logits = self._start_bias + operand_bias[: len(self._start_bias)]
+        starts = self._choose(start_logits.expand(count, -1))
+        state = (torch.zeros(count, _HIDDEN, dtype=torch.float32),) * 2
+        read = self._operand_vectors.index_select(0, starts)
+        operators, operands = [], []
+        for _ in range(self.steps):
+            state = torch.lstm_cell(read, state, *self._cell)
+            operator = self._choose(torch.addmm(operator_bias, state[0], self._operator_head))
+            vector = self._operator_vectors.index_select(0, operator)
+            bias = operand_bias + self._mask[operator]
+            operand = self._choose(torch.addmm(bias, state[0] + vector, self._operand_head))
+            used = self._takes_operand[operator, None]
+            read = vector + used * self._operand_vectors.index_select(0, operand)
+            operators.append(operator)
+            operands.append(operand)
+        return Rules(starts.numpy(), *(torch.stack(a, 1).numpy() for a in (operators, operands)))
+
+    def _choose(self, logits: torch.Tensor) -> torch.Tensor:
+        log_probabilities = logits.log_softmax(-1)
+        actions = draw(log_probabilities, self.rng)
+        self._log_probabilities.append(log_probabilities.gather(1, actions[:, None]))
+        return actions
+
+    @torch.enable_grad()
+    def learn(self, returns: np.ndarray) -> None:
+        steps = _advantages(returns)
+        # The start column shares the first step's return, and an operand its operator's.
+        advantages = torch.from_numpy(
+            np.c_[steps[:, 0], steps.repeat(2, axis=1)].astype(np.float32)
+        )
+        chosen = torch.cat(self._log_probabilities, 1)
+        # Rewarding surprise is the sampled form of an entropy bonus.
+        surprise = chosen.detach().mean(0) - chosen.detach()
+        self._optimiser.minimise(-(chosen * (advantages + 0.02 * surprise)).mean())
+
+
+def _advantages(returns: np.ndarray) -> np.ndarray:
+    """Rank each step's returns and reward only the best: the search keeps its best, not its mean."""
+    ranks = returns.argsort(axis=0, kind="stable").argsort(axis=0) / len(returns)
+    top = 0.3
+    merit = np.maximum(ranks - (1 - top), 0) / top * (returns > 0)
+    merit = merit**2
+    return merit - merit.mean(axis=0)

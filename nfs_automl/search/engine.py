@@ -1,0 +1,154 @@
+"""Rounds of search and selection. What a round keeps becomes operands for the next."""
+
+from __future__ import annotations
+
+from concurrent.futures import Executor
+from functools import partial
+from itertools import count
+
+import numpy as np
+
+from nfs_automl.clock import Clock
+from nfs_automl.formulas.formula import Formula
+from nfs_automl.search.booster import Booster
+from nfs_automl.search.candidates import Workbench
+from nfs_automl.search.exploration import Explorer
+from nfs_automl.search.guides import Guide, LinearGuide, Source, TreeGuide
+from nfs_automl.search.learner import Learner, default_estimator
+from nfs_automl.search.narrowing import by_worth, narrow
+from nfs_automl.search.objective import Objective
+from nfs_automl.search.policy import Policy
+from nfs_automl.search.rules import Vocabulary
+from nfs_automl.search.selection import Selector
+from nfs_automl.search.settings import Outcome, Settings
+from nfs_automl.search.traits import is_tree_model
+from nfs_automl.search.validation import Validation
+from nfs_automl.table.table import Table
+
+
+class Engine:
+    """One search on one sample of rows."""
+
+    def __init__(
+        self,
+        table: Table,
+        validation: Validation,
+        settings: Settings,
+        clock: Clock,
+        pool: Executor,
+        rng: np.random.Generator,
+        outcome: Outcome,
+    ) -> None:
+        assert table.target is not None
+        self._settings, self._clock, self._pool, self._rng = settings, clock, pool, rng
+        self._outcome = outcome
+        objective = Objective(table.target)
+        with clock.phase("narrowing"):
+            columns = narrow(table, objective, validation, clock, pool)
+        outcome.narrowed = [c.name for c in table.usable if c not in columns]
+
+        with clock.phase("base model"):
+            booster = Booster(table, columns, objective, clock, pool)
+            fits = booster.cross_validate([], validation.folds)
+            judge = partial(booster.losses, splits=validation.splits)
+            if settings.estimator is not None or settings.scoring is not None:
+                estimator = (
+                    default_estimator(table.target, fits)
+                    if settings.estimator is None
+                    else settings.estimator
+                )
+                learner = Learner(
+                    estimator, settings.scoring, table, columns, validation.splits, clock, pool, rng
+                )
+                judge = partial(learner.losses)
+            self._selector = Selector(judge, booster, validation)
+        # With more columns, ranking and judging take a few times as long as the base model did.
+        self._selection_seconds = 5 * clock.spent["base model"]
+
+        ranked = by_worth(columns, np.sum([fit.importances for fit in fits], axis=0))
+        operators = {
+            name: op
+            for name, op in settings.operators.items()
+            if validation.independent or not op.uses_target
+        }
+        self._bench = Workbench(
+            table.take(validation.searched), ranked, operators, settings.max_order, clock
+        )
+        self._guide: Guide = (
+            TreeGuide(booster, self._bench, validation)
+            if is_tree_model(settings.estimator)
+            else LinearGuide(objective, self._bench, validation, columns, clock)
+        )
+
+    def run(self) -> None:
+        """Run the usual rounds and then, given a budget, longer ones until several fail in a row."""
+        failures = 0
+        for done in count():
+            extra = done + 1 - 2
+            if extra > 0 and (not self._clock.limited or failures >= 4):
+                return
+            effort = self._settings.effort * 2 ** min(max(extra, 0), 4)
+            failures = 0 if self._round(effort) else failures + 1
+
+    def _round(self, effort: float) -> bool:
+        kept = list(self._outcome.worth)
+        with self._clock.phase("searching"):
+            sources = self._guide.sources(kept)
+            found = self._explore(sources, kept, effort)
+        with self._clock.phase("shortlisting"):
+            new = self._shortlist(found, sources, kept)
+        with self._clock.phase("selecting"):
+            worth = self._guide.rank(kept, new) if new else {}
+            improved = False
+            for chosen in self._selector.improvements(list(worth)[: self._settings.max_features]):
+                self._outcome.worth = {formula: worth[formula] for formula in chosen}
+                improved = True
+        self._outcome.reason = "no formula improved the model on rows that the search had not seen"
+        return improved
+
+    def _explore(self, sources: list[Source], kept: list[Formula], effort: float) -> list[Formula]:
+        """Train a policy on each source, side by side."""
+        rows = 3000
+        vocabulary = self._bench.vocabulary(kept, rows)
+        if not (vocabulary.operators and vocabulary.numbers):
+            return []
+        explorers = [
+            Explorer(self._policy(vocabulary), source(rows), self._settings.trace_decay)
+            for source in sources
+        ]
+        deadline = self._clock.less(min(self._selection_seconds, 0.8 * self._clock.remaining))
+        for _ in range(max(1, round(effort * 12))):
+            self._clock.check()
+            list(self._pool.map(Explorer.train, explorers))
+            if deadline.remaining <= 0:
+                break
+        self._outcome.curves += [explorer.curve for explorer in explorers]
+        return [formula for explorer in explorers for formula in explorer.best(120)]
+
+    def _policy(self, vocabulary: Vocabulary) -> Policy:
+        arguments = (
+            vocabulary,
+            self._settings.max_order,
+            np.random.default_rng(self._rng.integers(2**63)),
+        )
+        if self._settings.strategy == "random":
+            return Policy(*arguments)
+        from nfs_automl.search.controller import Controller  # torch is slow to import
+
+        return Controller(*arguments)
+
+    def _shortlist(
+        self, found: list[Formula], sources: list[Source], kept: list[Formula]
+    ) -> list[Formula]:
+        """Score candidates on all the searched rows, and keep those that add to each other."""
+        bench, rows = self._bench, len(self._bench.table)
+        candidates = [*bench.readings, *bench.encodings(sources[-1](rows)), *found]
+
+        def best_for(source: Source) -> list[Formula]:
+            proxy = source(rows)
+            return [
+                bench.pruned(f, proxy) for f in bench.shortlist(candidates, source(rows), 25, 0)
+            ]
+
+        picks = [formula for picked in self._pool.map(best_for, sources) for formula in picked]
+        return self._guide.distinct([*self._guide.suggestions(kept), *picks], kept)

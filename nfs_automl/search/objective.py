@@ -1,0 +1,77 @@
+"""The default loss: squared error or log loss, with its derivatives."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from nfs_automl.table.target import Target
+
+MAX_CLASSES = 32  # the rarest of more are pooled, since every class costs a tree per round
+_CLIP_SPREADS = 4
+
+
+class Objective:
+    """The loss of raw scores, which have a column per output."""
+
+    def __init__(self, target: Target) -> None:
+        self.weights = target.weights / target.weights.mean()
+        self.is_regression = target.classes is None
+        self.outputs = 1
+        self.lightgbm: dict[str, Any] = {"objective": "l2"}
+        if self.is_regression:
+            scaled = target.values / np.abs(target.values).max()
+            self.labels = (scaled - scaled.mean()) / scaled.std()
+            return
+        _, codes, counts = np.unique(target.values, return_inverse=True, return_counts=True)
+        ranks = np.argsort(-counts, kind="stable").argsort()
+        self.labels = (
+            np.minimum(ranks, MAX_CLASSES - 1)[codes] if len(counts) > MAX_CLASSES else codes
+        )
+        self.lightgbm = {"objective": "binary"}
+        if len(counts) > 2:
+            self.outputs = min(len(counts), MAX_CLASSES)
+            # At a high learning rate, a nearly pure leaf would take a huge step.
+            self.lightgbm = {
+                "objective": "multiclass",
+                "num_class": self.outputs,
+                "max_delta_step": 4,
+            }
+
+    def losses(self, scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The weighted loss of each of `rows`."""
+        labels, weights = self.labels[rows], self.weights[rows]
+        if self.is_regression:
+            return weights * (scores[:, 0] - labels) ** 2
+        if self.outputs == 1:
+            return weights * np.logaddexp(0, (1 - 2 * labels) * scores[:, 0])
+        return -weights * special.log_softmax(scores, axis=1)[np.arange(len(rows)), labels]
+
+    def constant(self, rows: np.ndarray) -> np.ndarray:
+        """The raw scores, for any row, of a model that knows only the labels of `rows`."""
+        mean = np.average(self._goals(rows), axis=0, weights=self.weights[rows])[None]
+        if self.is_regression:
+            return mean
+        return (special.logit if self.outputs == 1 else np.log)(np.clip(mean, 1e-6, 1 - 1e-6))
+
+    def derivatives(self, scores: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's negative gradients, and one hessian that its outputs share."""
+        goals, weights = self._goals(rows), self.weights[rows]
+        if self.is_regression:
+            residuals = goals - scores
+            limit = _CLIP_SPREADS * residuals.std()
+            residuals = np.clip(residuals, -limit, limit)
+            return (residuals - np.average(residuals, weights=weights[:, None])) * weights[
+                :, None
+            ], weights
+        chances = special.expit(scores) if self.outputs == 1 else special.softmax(scores, axis=1)
+        curvature = (chances * (1 - chances)).mean(axis=1)
+        return (goals - chances) * weights[:, None], (
+            curvature + 0.1 * curvature.mean() + 1e-9
+        ) * weights
+
+    def _goals(self, rows: np.ndarray) -> np.ndarray:
+        labels = self.labels[rows, None]
+        return labels if self.outputs == 1 else (labels == np.arange(self.outputs)).astype(float)

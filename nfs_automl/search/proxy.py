@@ -1,0 +1,137 @@
+"""Cheap scores that stand in for refitting a model with a candidate column."""
+
+from __future__ import annotations
+
+import heapq
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from nfs_automl.search import kernels
+
+_BINS = 16
+_EDGE_SAMPLE = 255
+# Each step must earn its place: a fixed charge, and a share of the score.
+_STEP_CHARGE, _STEP_SHARE = 1.5, 0.02
+
+
+class Proxy(ABC):
+    """Scores rows of candidate values, in units of chi-squared: noise scores about 0 ± 5."""
+
+    @abstractmethod
+    def score(self, values: np.ndarray) -> np.ndarray:
+        """How much of what the model misses each float32 row of `values` explains."""
+
+    @abstractmethod
+    def absorb(self, values: np.ndarray) -> None:
+        """Count what one candidate explains as explained, so that its copies score nothing."""
+
+    def pick(
+        self, values: np.ndarray, orders: Sequence[int], count: int, least: float
+    ) -> dict[int, float]:
+        """Choose up to `count` candidates that each add to those before, absorbing them."""
+        scores = net_of_steps(self.score(values), np.array(orders))
+        queue = sorted((-score, row) for row, score in enumerate(scores) if score > least)
+        chosen: dict[int, float] = {}
+        while queue and len(chosen) < count:
+            row = heapq.heappop(queue)[1]
+            # Absorbing mostly lowers scores, so only the front of the queue is scored again.
+            score = net_of_steps(self.score(values[row : row + 1]), orders[row])[0]
+            if score <= least:
+                continue
+            if queue and score < -queue[0][0]:
+                heapq.heappush(queue, (-score, row))
+            else:
+                chosen[row] = float(score)
+                self.absorb(values[row])
+        return chosen
+
+
+def net_of_steps(scores: np.ndarray, orders: np.ndarray | int) -> np.ndarray:
+    return scores * (1 - _STEP_SHARE) ** orders - _STEP_CHARGE * orders
+
+
+class HistogramProxy(Proxy):
+    """For trees: the loss that a histogram of one column would remove. Rows must be shuffled."""
+
+    def __init__(self, gradients: np.ndarray, hessians: np.ndarray) -> None:
+        self._lanes = np.ascontiguousarray(np.c_[hessians, hessians, gradients], dtype=np.float32)
+        self._ridge = 10 * float(hessians.mean())
+        self._square_gradients()
+        noise = self._lanes[:, 1].sum(dtype=float) / hessians.sum() / np.sqrt(gradients.shape[1])
+        self._noise = max(noise, 1e-30)
+
+    def score(self, values: np.ndarray) -> np.ndarray:
+        gains = np.empty(len(values))
+        kernels.histogram_gains(values, _edges(values), self._lanes, self._ridge, gains)
+        return gains / self._noise
+
+    def absorb(self, values: np.ndarray) -> None:
+        bins = bin_values(values[None])[0]
+        sums = np.empty((_BINS + 1, self._lanes.shape[1]), np.float32)
+        kernels.sum_by_bin(bins, self._lanes, sums)
+        steps = sums[:, 2:] / (sums[:, :1] + self._ridge)
+        self._lanes[:, 2:] -= steps[bins] * self._lanes[:, :1]
+        self._square_gradients()
+
+    def _square_gradients(self) -> None:
+        self._lanes[:, 1] = np.einsum("ij,ij->i", self._lanes[:, 2:], self._lanes[:, 2:])
+
+
+def _edges(values: np.ndarray) -> np.ndarray:
+    """Quantiles of the first rows, placed symmetrically so that a reversed order scores the same."""
+    head = np.sort(values[:, :_EDGE_SAMPLE], axis=1)
+    last = (head < np.inf).sum(axis=1, keepdims=True) - 1
+    at = np.maximum(last, 0) * np.arange(1, _BINS) // _BINS
+    return np.take_along_axis(head, at, axis=1)
+
+
+def bin_values(values: np.ndarray) -> np.ndarray:
+    """The quantile bin of each value, row by row."""
+    bins = np.empty(values.shape, np.int32)
+    for row, edges, out in zip(values, _edges(values), bins):
+        kernels.assign_bins(row, edges, out)
+    return bins
+
+
+class LinearProxy(Proxy):
+    """For linear models: the loss that one more term would remove, given the terms in `design`."""
+
+    def __init__(self, gradients: np.ndarray, hessians: np.ndarray, design: np.ndarray) -> None:
+        self._root = np.sqrt(hessians).astype(np.float32)
+        terms = np.c_[np.ones(len(design)), design] * self._root[:, None]
+        strengths, directions = np.linalg.eigh(terms.T @ terms)
+        kept = strengths > 1e-9 * strengths[-1]
+        self._basis = (terms @ (directions[:, kept] / np.sqrt(strengths[kept]))).astype(np.float32)
+        residuals = (gradients / self._root[:, None]).astype(np.float32)
+        self._residuals = residuals - self._basis @ (self._basis.T @ residuals)
+        noise = np.square(self._residuals).sum(axis=1).mean() / np.sqrt(gradients.shape[1])
+        self._noise = max(float(noise), 1e-30)
+
+    def score(self, values: np.ndarray) -> np.ndarray:
+        terms = self._terms(values)
+        novel = 1 - np.square(terms @ self._basis).sum(axis=1)
+        # As for histograms, only agreement between different rows counts.
+        own = np.square(terms) @ np.square(self._residuals).sum(axis=1)
+        agreement = np.square(terms @ self._residuals).sum(axis=1) - own
+        return np.where(novel > 1e-4, agreement / (novel + 1e-3), 0) / self._noise
+
+    def absorb(self, values: np.ndarray) -> None:
+        term = self._terms(values[None])[0]
+        term -= self._basis @ (term @ self._basis)
+        term /= np.linalg.norm(term)
+        self._basis = np.c_[self._basis, term]
+        self._residuals -= np.outer(term, term @ self._residuals)
+
+    def _terms(self, values: np.ndarray) -> np.ndarray:
+        """Weighted, centred and of unit length; zero for a column that a few rows dominate."""
+        with np.errstate(all="ignore"):
+            known = np.isfinite(values)
+            terms = np.where(known, values, 0)
+            terms -= (terms.sum(axis=1) / known.sum(axis=1))[:, None]
+            terms *= known * self._root
+            terms /= np.sqrt(np.einsum("ij,ij->i", terms, terms))[:, None]
+            steady = np.abs(terms).max(axis=1) ** 2 < max(0.1, 20 / values.shape[1])
+        terms[~steady] = 0
+        return terms

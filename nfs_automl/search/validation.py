@@ -1,0 +1,113 @@
+"""Which rows are searched, which judge the result, and what counts as an improvement."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn import model_selection
+
+from nfs_automl.errors import InputError
+from nfs_automl.table.target import Target
+
+Split = tuple[np.ndarray, np.ndarray]
+
+FOLDS = 4
+_MAX_SPLITS = 10
+_UNSEEN_SHARE = 0.15
+_ROW_WISE = (
+    model_selection.KFold,
+    model_selection.StratifiedKFold,
+    model_selection.RepeatedKFold,
+    model_selection.RepeatedStratifiedKFold,
+    model_selection.ShuffleSplit,
+    model_selection.StratifiedShuffleSplit,
+)
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Splits of the sampled rows. The search never scores the test rows of the last few."""
+
+    splits: list[Split]  # the user's, or else the same as `folds`
+    folds: list[Split]  # test every row once, for out-of-fold gradients
+    n_unseen: int
+    searched: np.ndarray  # in random order
+    unseen: np.ndarray
+    independent: bool  # whether rows are exchangeable, so that labels may be shared between them
+
+
+def plan_validation(
+    target: Target, rows: np.ndarray, cv: Any, rng: np.random.Generator
+) -> Validation:
+    """Split `rows`, a sample of the labelled rows, as `cv` splits the whole table."""
+    counted = cv is None or isinstance(cv, Integral)
+    splits = folds = deal_folds(target[rows], int(cv) if counted and cv else FOLDS, rng)
+    if not counted:
+        splits = _sampled_splits(cv, target, rows)
+    unseen = np.zeros(len(rows), dtype=bool)
+    for n_unseen, (_, test) in enumerate(reversed(splits), 1):
+        unseen[test] = True
+        if unseen.mean() >= _UNSEEN_SHARE or n_unseen >= len(splits) // 2:
+            break
+    independent = target.groups is None and (counted or isinstance(cv, _ROW_WISE))
+    return Validation(
+        splits,
+        folds,
+        n_unseen,
+        rng.permutation(np.flatnonzero(~unseen)),
+        np.flatnonzero(unseen),
+        independent,
+    )
+
+
+def deal_folds(target: Target, count: int, rng: np.random.Generator) -> list[Split]:
+    """Deal whole groups, or else rows in order of label, so that no class is too rare."""
+    if target.groups is None:
+        shuffled = rng.permutation(len(target))
+        units = np.empty(len(target), dtype=int)
+        units[shuffled[np.argsort(target.values[shuffled], kind="stable")]] = np.arange(len(target))
+    else:
+        codes, groups = pd.factorize(target.groups)
+        if len(groups) < 2:
+            raise InputError("All labelled rows are in one group. Validation needs at least two.")
+        units = rng.permutation(len(groups))[codes]
+    fold = units % count
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
+
+
+def _sampled_splits(cv: Any, target: Target, rows: np.ndarray) -> list[Split]:
+    if hasattr(cv, "split"):
+        groups = () if target.groups is None or isinstance(cv, _ROW_WISE) else (target.groups,)
+        cv = cv.split(np.empty((len(target), 0)), target.values, *groups)
+    position = np.full(len(target), -1)
+    position[rows] = np.arange(len(rows))
+    sampled = ([position[part] for part in split] for split in cv)
+    splits = ((train[train >= 0], test[test >= 0]) for train, test in sampled)
+    usable = list(deque((s for s in splits if len(s[0]) > 1 and len(s[1])), maxlen=_MAX_SPLITS))
+    if not usable:
+        raise InputError(
+            "cv gave no split with labelled rows on both sides. Pass another splitter."
+        )
+    return usable
+
+
+class Change(NamedTuple):
+    """The mean fall in loss, and how many standard errors it is from none."""
+
+    mean: float
+    t: float
+
+
+def compare(before: list[np.ndarray], after: list[np.ndarray]) -> Change:
+    """Compare paired losses, given per split."""
+    falls = np.concatenate(before) - np.concatenate(after)
+    falls = falls[np.isfinite(falls)]
+    if len(falls) < 2:
+        return Change(0.0, 0.0)
+    error = falls.std(ddof=1) / np.sqrt(len(falls))
+    return Change(float(falls.mean()), float(falls.mean() / max(error, 1e-300)))
