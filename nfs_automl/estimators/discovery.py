@@ -35,6 +35,7 @@ _DEFAULT_GENERATIONS = 100
 _MAX_CLASSES = 100
 _SEARCH_ROWS = 4000
 _PROJECTION_ROWS = 200_000
+_CLOSING_SECONDS = 0.05
 _PROJECTION_SECONDS_PER_CELL = 2e-7  # on the safe side, for each row by each formula and class
 
 
@@ -140,9 +141,9 @@ class FeatureDiscoveryClassifier(ClassifierMixin, FormulaTransformer):
         table, labels = Table(frame, columns).take(labelled[order]), labels[order]
 
         cells = len(table) * (self.n_formulas + len(classes))
-        clock.reserved = cells * _PROJECTION_SECONDS_PER_CELL + 0.05
+        search_clock = clock.less(_CLOSING_SECONDS + cells * _PROJECTION_SECONDS_PER_CELL)
         evolution = self._evolution(table, labels, rng)
-        best = evolution.run(self._generation_limit(clock), clock)
+        best = evolution.run(self._generation_limit(clock), search_clock)
         if not best:
             warn(
                 f"No formula paid for its length in {evolution.generation} generations, so every "

@@ -132,6 +132,13 @@ def test_a_time_budget_sets_the_number_of_generations(monkeypatch):
     assert 0 < generations(20) < 100 < generations(200)
 
 
+def test_a_budget_too_short_to_search_gives_a_linear_model(monkeypatch):
+    monkeypatch.setattr("nfs_automl.clock.time", SimpleNamespace(monotonic=lambda: 0.0))
+    model = quick(time_budget=0.001).fit(TRAIN, TRAIN.x > TRAIN.y)
+    assert model.n_generations_ == 0
+    assert set(model.features_["formula"]) == {"x", "y"}
+
+
 def test_a_seed_repeats_and_nothing_of_the_callers_changes():
     X, y = TRAIN[:300].copy(), (TRAIN.x[:300] - 50) ** 2 > 9 * TRAIN.y[:300]
     before = random.getstate(), np.random.get_state()[1:3]  # noqa: NPY002

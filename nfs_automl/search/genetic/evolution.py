@@ -71,7 +71,7 @@ class Evolution:
         """The products that screening proposes, each alone and within the best individual."""
         if not self._screening:
             return []
-        clock.check(needed=clock.spent["screening"] / max(1, self.generation))
+        clock.check(needed=clock.spent.get("screening", 0.0) / max(1, self.generation))
         with clock.phase("screening"):
             label = self.generation % self._sample.n_classes
             products = screen(self._sample, self._prior, self._best, label)
