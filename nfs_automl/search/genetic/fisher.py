@@ -40,7 +40,7 @@ def _cuts(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """How far to lower each class's score, in turn, for the fewest errors.
 
     The Gaussian cut lies midway between the class means. A product of waves piles its values
-    up at zero, so missing zero by a hair misplaces a percent or two of the rows.
+    up at zero, so missing zero by a hair can misplace one row in a hundred.
     """
     n_classes, n_rows = scores.shape
     cuts = np.zeros(n_classes)
