@@ -1,0 +1,74 @@
+"""The arguments and options that several commands take."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Optional
+
+from typer import Argument, Option
+
+from nfs_automl.files import options as reading
+
+
+class TaskName(str, Enum):
+    AUTO = "auto"
+    CLASSIFICATION = "classification"
+    REGRESSION = "regression"
+
+
+Data = Annotated[Path, Argument(metavar="DATA", help="A CSV or Parquet file.")]
+
+# Commands that learn.
+Target = Annotated[str, Option("--target", metavar="COLUMN", help="The column to predict.")]
+TimeBudget = Annotated[
+    Optional[float],
+    Option("--time-budget", metavar="SECONDS", min=0, help="Wall time for the whole command."),
+]
+Task = Annotated[TaskName, Option("--task", help="What kind of target it is.")]
+Exclude = Annotated[
+    Optional[list[str]],
+    Option("--exclude", metavar="COLUMN", help="Keep a column out of every formula. Repeatable."),
+]
+Types = Annotated[
+    Optional[list[str]],
+    Option(
+        "--type",
+        metavar="COLUMN=TYPE",
+        help="Set a column's type: continuous, binary, ordinal, categorical, multi_value or time. "
+        "Repeatable.",
+    ),
+]
+Group = Annotated[
+    Optional[str],
+    Option("--group", metavar="COLUMN", help="Validate on groups that were not trained on."),
+]
+Time = Annotated[
+    Optional[str],
+    Option("--time", metavar="COLUMN", help="Validate on rows later than those trained on."),
+]
+Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="Seeds every random choice.")]
+Jobs = Annotated[int, Option("--jobs", metavar="N", min=-1, help="Threads, or -1 for every core.")]
+MaxOrder = Annotated[
+    int, Option("--max-order", metavar="N", min=1, help="The most steps in a formula.")
+]
+MaxFeatures = Annotated[
+    int, Option("--max-features", metavar="N", min=0, help="The most new columns.")
+]
+
+# Commands that read a table.
+Encoding = Annotated[str, Option("--encoding", metavar="NAME", help="A CSV file's encoding.")]
+Decimal = Annotated[
+    Optional[reading.Decimal],
+    Option("--decimal", help="The decimal mark, if the values do not show it."),
+]
+DateOrder = Annotated[
+    Optional[reading.DateOrder],
+    Option("--date-order", help="How to read 01/02/03, if the values do not show it."),
+]
+Missing = Annotated[
+    Optional[list[str]],
+    Option("--missing", metavar="TEXT", help="A text that means no value. Repeatable."),
+]
+SkipRows = Annotated[
+    Optional[list[int]],
+    Option("--skip-row", metavar="NUMBER", help="Leave out a row, such as units. Repeatable."),
+]

@@ -1,0 +1,88 @@
+"""Dates as people write them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nfs_automl.files.options import DateOrder
+
+_GAP, _DAY, _MONTH, _YEAR = r"[-/., ]+", r"[0-3]?\d", r"\pL{3,9}", r"(?:[12]\d{3}|\d\d)"
+_DATE_SHAPES = (
+    rf"[12]\d{{3}}{_GAP}(?:{_DAY}|{_MONTH}){_GAP}{_DAY}",
+    rf"{_DAY}(?:st|nd|rd|th)?{_GAP}(?:{_DAY}|{_MONTH}){_GAP}{_YEAR}",
+    rf"{_MONTH}{_GAP}{_DAY}(?:st|nd|rd|th)?{_GAP}[12]\d{{3}}",
+    r"[12]\d{3}[-/](?:0[1-9]|1[0-2])",
+    rf"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*{_GAP}[12]\d{{3}}",
+)
+_SHAPE = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?P<day>{'|'.join(_DATE_SHAPES)})"
+    r"(?:(?:T|,? +)(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?)"
+    r" ?(?P<zone>[a-z]{1,4}|[-+]\d\d(?::?\d\d)?)?)?$"
+)
+_CLEAR_DAYS = (
+    *("%Y-%m-%d", "%Y-%m"),
+    *(
+        spelling.replace("%b", month)
+        for spelling in ("%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%Y-%b-%d", "%b-%Y")
+        for month in ("%b", "%B")
+    ),
+)
+_ORDERED_DAYS = {
+    None: (),
+    DateOrder.DMY: ("%d-%m-%Y", "%d-%m-%y"),
+    DateOrder.MDY: ("%m-%d-%Y", "%m-%d-%y"),
+    DateOrder.YMD: ("%y-%m-%d",),
+}
+_CLOCKS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S%p", "%I:%M%p", "%I:%M:%S.%f%p")
+
+
+def are_dates(texts: pa.Array) -> pa.Array:
+    """Whether each text has the shape of a date, though it may not be one that can be read."""
+    return pc.match_substring_regex(_tidy(texts), _SHAPE)
+
+
+def plain_dates(texts: pa.Array) -> pa.Array | None:
+    """The fast way, if every text is an ISO 8601 date without a time zone."""
+    try:
+        texts[:16].cast(pa.timestamp("us"))  # a cast that fails still goes through every cell
+        return texts.cast(pa.timestamp("us"))
+    except pa.ArrowInvalid:
+        return None
+
+
+def parse_dates(texts: pa.Array, order: DateOrder | None) -> pa.Array:
+    """Spell dates in ISO 8601, with nulls for other texts and for dates that need an `order`.
+
+    They stay text because each may have its own UTC offset.
+    """
+    day, clock, zone = pc.extract_regex(_tidy(texts).cast(pa.string()), _SHAPE).flatten()
+    day = pc.replace_substring_regex(day, r"(?i)(\d)(st|nd|rd|th)", r"\1")
+    day = pc.replace_substring_regex(day, _GAP, "-")
+    day = _respell(day, (*_CLEAR_DAYS, *_ORDERED_DAYS[order]), "%Y-%m-%d")
+    clock = pc.if_else(pc.equal(clock, ""), "00:00", pc.replace_substring(clock, " ", ""))
+    zone = pc.replace_substring_regex(zone, "(?i)^(z|utc|gmt)$", "+00:00")
+    zone = pc.if_else(pc.match_substring_regex(zone, r"^\pL"), None, zone)  # CST is three zones
+    return pc.binary_join_element_wise(day, _respell(clock, _CLOCKS, "T%H:%M:%S.%f"), zone, "")
+
+
+def _tidy(texts: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC"))
+
+
+def _respell(texts: pa.Array, spellings: Sequence[str], standard: str) -> pa.Array:
+    """Rewrite each text from the first of `spellings` that fits it."""
+    encoded = texts.dictionary_encode()
+    left = pd.Series(encoded.dictionary.to_pylist(), dtype=object)
+    respelt = pd.Series(None, left.index, dtype=object)
+    for spelling in spellings:
+        if left.empty:
+            break
+        stamps = pd.to_datetime(left, format=spelling, errors="coerce").dropna()
+        respelt[stamps.index] = stamps.dt.strftime(standard)
+        left = left.drop(stamps.index)
+    return pa.array(respelt, pa.string(), from_pandas=True).take(encoded.indices)

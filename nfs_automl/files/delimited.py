@@ -1,0 +1,162 @@
+"""CSV files. Every cell is read as text, so that nothing is lost before its type is known."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from nfs_automl.errors import InputError
+from nfs_automl.files.formats import compression
+from nfs_automl.files.header import find_header
+from nfs_automl.files.options import ReadOptions
+from nfs_automl.files.source import Chunk, Source
+
+MAX_ROW_BYTES = 4 * 2**20  # also the size of a chunk
+_START_CHARACTERS = 2**16
+# What programs write for no value. "None" and "-" are often real categories.
+_NULLS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
+
+
+class CsvSource(Source):
+    """A CSV file whose header holds the `expected` names."""
+
+    separator: str
+
+    def __init__(self, path: Path, options: ReadOptions, expected: Iterable[str]) -> None:
+        header = find_header(_start(path, options.encoding), expected)
+        if header is None:
+            raise InputError(f"{path} has no header. Its first row should name the columns.")
+        super().__init__(path, options, pa.schema((name, pa.string()) for name in header.names))
+        self.names = [name.strip() for name in header.names]
+        self.separator = header.separator
+        self._header_line = header.line
+        self._nulls = pa.array([*_NULLS, *options.missing])
+        if header.line > 1:
+            self.note(f"The header is row {header.line}. The rows above it are left out.")
+
+    def cells(self, chunk: Chunk, position: int) -> pa.Array:
+        texts = pc.utf8_trim_whitespace(chunk.table.column(position).cast(pa.large_string()))
+        return pc.if_else(pc.is_in(texts, self._nulls), None, texts).combine_chunks()
+
+    def chunks(self) -> Iterator[Chunk]:
+        last, empty = None, 0
+        for chunk in self._parse():
+            blank = _blank_rows(chunk.table)
+            empty += blank.sum()
+            kept = ~blank & ~np.isin(chunk.rows, self.options.skip_rows)
+            if kept.any():
+                last = chunk if kept.all() else Chunk(chunk.table.filter(kept), chunk.rows[kept])
+                yield last
+        if last is not None:
+            self._refuse_open_quote(last)
+        if empty:
+            self.note(f"Empty rows left out: {empty:,}.")
+
+    def _parse(self) -> Iterator[Chunk]:
+        uneven: list[csv.InvalidRow] = []
+
+        def set_aside(row: csv.InvalidRow) -> str:
+            uneven.append(row)
+            return "skip" if self._is_filler(row) else "error"
+
+        keys = [str(position) for position in range(len(self.names))]
+        reading = csv.ReadOptions(
+            use_threads=False,  # or rows are not numbered
+            block_size=MAX_ROW_BYTES,
+            skip_rows=self._header_line,
+            column_names=keys,
+            encoding=self.options.encoding,
+        )
+        parsing = csv.ParseOptions(
+            delimiter=self.separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        )
+        converting = csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()))
+        previous = self._header_line
+        with _explained(self.path, self.options.encoding):
+            try:
+                for batch in csv.open_csv(_open(self.path), reading, parsing, converting):
+                    skipped = [row.number for row in uneven if row.number > previous]
+                    rows = previous + 1 + np.arange(len(batch) + len(skipped))
+                    rows = rows[~np.isin(rows, skipped)][: len(batch)]
+                    previous = rows.max(initial=previous)
+                    yield Chunk(pa.Table.from_arrays(batch.columns, schema=self.schema), rows)
+            except pa.ArrowInvalid as error:
+                if uneven and not self._is_filler(uneven[-1]):
+                    raise self._uneven(uneven[-1]) from error
+                if "Empty CSV file" not in str(error) and "Could not skip" not in str(error):
+                    raise  # those two mean that nothing follows the header
+
+    def _is_filler(self, row: csv.InvalidRow) -> bool:
+        return row.number in self.options.skip_rows or not row.text.strip(f" \t{self.separator}")
+
+    def _uneven(self, row: csv.InvalidRow) -> InputError:
+        return InputError(
+            f"Row {row.number} of {self.path} has {row.actual_columns} cell(s) and the header has "
+            f"{row.expected_columns}: {row.text[:80]!r}. Check its separators and quotes, or "
+            f"leave it out with --skip-row {row.number}."
+        )
+
+    def _refuse_open_quote(self, last: Chunk) -> None:
+        """The parser takes all that follows an unclosed quote for the file's last cell."""
+        cell = last.table.column(len(self.names) - 1)[-1].as_py()
+        if cell.partition("\n")[2].count(self.separator) >= max(len(self.names) - 1, 1) and (
+            cell.endswith("\n")
+        ):
+            raise InputError(
+                f"Row {last.rows[-1]} of {self.path} opens a quote in column {self.names[-1]!r} "
+                f"that never closes: {cell[:40]!r}. Close or remove it."
+            )
+
+
+def _open(path: Path) -> pa.NativeFile:
+    return pa.input_stream(path, compression=compression(path))
+
+
+def _start(path: Path, encoding: str) -> str:
+    """The first lines of a file, whole."""
+    with _explained(path, encoding), io.TextIOWrapper(_open(path), encoding, newline="") as text:
+        start, rest_of_line = text.read(_START_CHARACTERS), text.readline(MAX_ROW_BYTES)
+    if len(rest_of_line) == MAX_ROW_BYTES:
+        raise _too_long(path)
+    return (start + rest_of_line).removeprefix("\ufeff")
+
+
+def _blank_rows(table: pa.Table) -> np.ndarray:
+    blank = np.ones(len(table), dtype=bool)
+    for column in table.itercolumns():
+        blank &= pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()
+        if not blank.any():
+            break
+    return blank
+
+
+@contextmanager
+def _explained(path: Path, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except (UnicodeError, pa.ArrowInvalid, OSError, LookupError) as error:
+        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+            raise InputError(
+                f"{path} is not {encoding} text. Save it as UTF-8, or name its encoding: Excel "
+                "on Windows needs --encoding cp1252, or --encoding utf-16 for Unicode text."
+            ) from error
+        if "straddl" in str(error):
+            raise _too_long(path) from error
+        raise InputError(f"Cannot read {path}: {error}") from error
+
+
+def _too_long(path: Path) -> InputError:
+    return InputError(
+        f"A row of {path} is past the limit of {MAX_ROW_BYTES:,} bytes. Look for a quote that "
+        "never closes, or use Parquet."
+    )

@@ -1,0 +1,65 @@
+"""Copy a table to a new file, with more columns after its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from nfs_automl.errors import InputError, listing
+from nfs_automl.files.formats import is_parquet
+from nfs_automl.files.numbers import are_codes, plain_numbers
+from nfs_automl.files.reading import TypedReader
+from nfs_automl.files.source import Source
+from nfs_automl.files.writing import write_table
+from nfs_automl.table.columns import Column
+
+
+def extend(
+    source: Source,
+    columns: Sequence[Column],
+    names: Sequence[str],
+    compute: Callable[[pd.DataFrame], np.ndarray],
+    out: Path,
+) -> int:
+    """Add the columns `names`, which `compute` makes from typed `columns`. Count the rows."""
+    reader = TypedReader(source, columns)
+    if taken := sorted(set(names).intersection(source.names)):
+        raise InputError(
+            f"{source.path} already has {listing(taken)}, which would be added. "
+            "Remove or rename those columns."
+        )
+    from_text, own = source.separator is not None, list(source.schema)
+    retyped = _number_types(source, columns) if from_text and is_parquet(out) else {}
+    for position, kind in retyped.items():
+        own[position] = own[position].with_type(kind)
+    schema = pa.schema([*own, *((name, pa.float64()) for name in names)], source.schema.metadata)
+
+    def tables() -> Iterator[pa.Table]:
+        for chunk, frame in reader:
+            kept = chunk.table.columns
+            for position, kind in retyped.items():
+                kept[position] = source.cells(chunk, position).cast(kind)
+            new = [pa.array(values, from_pandas=True) for values in compute(frame).T]
+            yield pa.Table.from_arrays([*kept, *new], schema=schema)
+
+    decimal = reader.notation.decimal if from_text else None
+    return write_table(out, schema, tables(), source.separator, decimal)
+
+
+def _number_types(source: Source, columns: Sequence[Column]) -> dict[int, pa.DataType]:
+    """The CSV columns that are plain numbers throughout, and so lose nothing as Parquet numbers."""
+    textual = {column.name for column in columns if column.textual}
+    types = {at: pa.int64() for at, name in enumerate(source.names) if name not in textual}
+    for chunk in source.chunks():
+        for position in list(types):
+            texts = source.cells(chunk, position)
+            numbers = plain_numbers(texts)
+            if numbers is None or are_codes(texts):
+                del types[position]
+            elif numbers.type != "int64":
+                types[position] = numbers.type
+    return types
