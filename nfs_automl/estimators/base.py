@@ -42,8 +42,8 @@ class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """Return the input columns and then the new ones, in the kind of container given."""
-        frame = self._fitted_frame(X)
-        return with_columns(X, frame, self.feature_set_.compute(frame), self.feature_set_.names)
+        frame, features = self._fitted_frame(X), self.feature_set_
+        return with_columns(X, frame, features.compute(frame), features.names, features.deleted)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` returns."""
@@ -58,7 +58,9 @@ class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
             if hasattr(self, "feature_names_in_") and list(input_features) != names:
                 raise InputError("input_features is not equal to feature_names_in_.")
             names = list(input_features)
-        return np.array(names + self.feature_set_.names, dtype=object)
+        deleted = set(self.feature_set_.deleted)
+        kept = [name for name, fitted in zip(names, self._input_names) if fitted not in deleted]
+        return np.array(kept + self.feature_set_.names, dtype=object)
 
     def drop(self: Self, names: str | Iterable[str]) -> Self:
         """Remove new features, in place, by their names in `features_`."""

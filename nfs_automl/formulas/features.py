@@ -36,6 +36,7 @@ class FeatureSet:
     features: tuple[Feature, ...] = ()
     statistics: Statistics = field(default_factory=dict)
     identity: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()  # input columns left out of the output; formulas may read them
 
     @property
     def names(self) -> list[str]:

@@ -93,6 +93,7 @@ def encode_features(features: FeatureSet) -> dict[str, Any]:
     return {
         "columns": [asdict(entry) for entry in features.columns],
         "identity": features.identity,
+        "deleted": features.deleted,
         "features": [
             {
                 "name": feature.name,
@@ -138,8 +139,9 @@ def decode_features(document: Mapping[str, Any], operators: Mapping[str, Operato
         _decode_formula(entry["formula"], operators): _decode_tally(entry)
         for entry in document["statistics"]
     }
-    decoded = FeatureSet(columns, features, statistics, tuple(document["identity"]))
-    needed = set(decoded.identity).union(*(formula.columns for formula in decoded.formulas))
+    identity, deleted = tuple(document["identity"]), tuple(document.get("deleted", ()))
+    decoded = FeatureSet(columns, features, statistics, identity, deleted)
+    needed = {*identity, *deleted}.union(*(formula.columns for formula in decoded.formulas))
     if needed - {c.name for c in columns} or set(fitted_parts(decoded.formulas)) - set(statistics):
         raise ValueError("a formula needs a column or statistic that is not there")
     return decoded

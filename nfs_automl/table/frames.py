@@ -88,15 +88,20 @@ def as_fitted(X: Any, names: Sequence[str], by_name: bool, owner: str) -> pd.Dat
     return frame[list(names)]
 
 
-def with_columns(X: Any, frame: pd.DataFrame, new: np.ndarray, names: Sequence[str]) -> Any:
+def with_columns(
+    X: Any, frame: pd.DataFrame, new: np.ndarray, names: Sequence[str], deleted: Sequence[str] = ()
+) -> Any:
     """Append `new` to the columns of `frame`, a view of `X`, in the kind of container of `X`."""
+    given = frame.columns.tolist()
+    if deleted:
+        frame = frame.drop(columns=list(deleted))
     if isinstance(X, pd.DataFrame):
         added = pd.DataFrame(new, columns=pd.Index(names), index=frame.index, copy=False)
         return pd.concat([frame, added], axis=1) if len(names) else frame.copy()
     if is_polars(X):
         polars = sys.modules["polars"]
         kept = frame.columns.tolist()
-        renamed = {} if set(kept) <= set(X.columns) else dict(zip(X.columns, kept))
+        renamed = {} if set(given) <= set(X.columns) else dict(zip(X.columns, given))
         added = [polars.Series(n, values, nan_to_null=True) for n, values in zip(names, new.T)]
         return X.rename(renamed)[kept].with_columns(added)
     if sparse.issparse(X):
