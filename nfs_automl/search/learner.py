@@ -13,8 +13,6 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.metrics import check_scoring
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError
@@ -22,7 +20,7 @@ from nfs_automl.formulas.formula import Formula
 from nfs_automl.formulas.printing import column_names
 from nfs_automl.search import design
 from nfs_automl.search.booster import Fit
-from nfs_automl.search.traits import is_tree_model, rejects_missing, steps
+from nfs_automl.search.traits import is_tree_model, rejects_missing, seeded, steps, weight_argument
 from nfs_automl.search.validation import Split, deal_folds
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
@@ -61,7 +59,7 @@ class Learner:
         rng: np.random.Generator,
     ) -> None:
         assert table.target is not None
-        self._estimator = _seeded(estimator, int(rng.integers(2**31)))
+        self._estimator = seeded(estimator, int(rng.integers(2**31)))
         self._scorer = check_scoring(estimator, scoring)
         self._table, self._target = table, table.target
         self._clock, self._pool = clock, pool
@@ -148,12 +146,7 @@ class Learner:
     def _fit_weights(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         if not self._weighted:
             return {}
-        last, prefix = self._estimator, ""
-        while isinstance(last, Pipeline):
-            name, last = last.steps[-1]
-            prefix += f"{name}__"
-        takes_weights = has_fit_parameter(last, "sample_weight")
-        return {f"{prefix}sample_weight": self._target.weights[rows]} if takes_weights else {}
+        return weight_argument(self._estimator, self._target.weights[rows])
 
     def _score(self, model: Any, X: Any, rows: np.ndarray) -> float:
         if not self._weighted:
@@ -169,11 +162,3 @@ class Learner:
                 "fit was given sample_weight, but the scoring function does not take it. "
                 "Add a sample_weight parameter to the function, or leave the weights out."
             ) from error
-
-
-def _seeded(estimator: Any, seed: int) -> Any:
-    """A copy that repeats itself, and leaves NumPy's global generator alone."""
-    unset = [
-        k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
