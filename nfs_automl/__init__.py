@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from nfs_automl.estimators.discovery import FeatureDiscoveryClassifier
     from nfs_automl.estimators.loading import load
     from nfs_automl.estimators.neural import NeuralFeatureSearch
+    from nfs_automl.estimators.paper import PaperFeatureSearch
     from nfs_automl.formulas.operator import Operator
     from nfs_automl.formulas.registry import DEFAULT_OPERATORS
 
@@ -20,6 +21,7 @@ _HOMES = {
     "FeatureDiscoveryClassifier": "estimators.discovery",
     "NeuralFeatureSearch": "estimators.neural",
     "Operator": "formulas.operator",
+    "PaperFeatureSearch": "estimators.paper",
     "load": "estimators.loading",
 }
 
@@ -30,6 +32,7 @@ __all__ = [
     "NeuralFeatureSearch",
     "NothingAddedWarning",
     "Operator",
+    "PaperFeatureSearch",
     "load",
 ]
 

@@ -10,7 +10,7 @@ import nfs_automl
 from nfs_automl.formulas.registry import BUILT_IN, resolve_operators
 from nfs_automl.formulas.storage import decode_features, read_document
 
-_ESTIMATORS = ("FeatureDiscoveryClassifier", "NeuralFeatureSearch")
+_ESTIMATORS = ("FeatureDiscoveryClassifier", "NeuralFeatureSearch", "PaperFeatureSearch")
 
 
 def load(path: str | os.PathLike[str], operators: Iterable[Any] | None = None) -> Any:

@@ -1,0 +1,329 @@
+"""The published algorithm, as a scikit-learn transformer."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.metrics import check_scoring, make_scorer
+from sklearn.utils.validation import check_is_fitted
+
+from nfs_automl.clock import Clock
+from nfs_automl.errors import InputError, NothingAddedWarning, listing
+from nfs_automl.estimators.base import (
+    FormulaTransformer,
+    check_range,
+    generator,
+    task_for,
+    training_frame,
+)
+from nfs_automl.estimators.neural import MAX_ORDER, MIN_ROWS, Summary
+from nfs_automl.formulas.arithmetic import ONE, TWO
+from nfs_automl.formulas.features import FeatureSet
+from nfs_automl.formulas.operator import Operator
+from nfs_automl.formulas.registry import resolve_operators
+from nfs_automl.progress import progress_bar
+from nfs_automl.search.finishing import finish
+from nfs_automl.search.paper.judge import one_minus_rae
+from nfs_automl.search.paper.settings import PAPER_OPERATORS, PaperOutcome, PaperSettings
+from nfs_automl.search.settings import MAX_SEARCHED_COLUMNS
+from nfs_automl.search.traits import seeded
+from nfs_automl.search.validation import plan_validation
+from nfs_automl.table.inference import infer_columns
+from nfs_automl.table.table import Table
+from nfs_automl.table.target import read_target
+
+_FOLDS = 5
+# Held back from a budget to weigh and fit the features, and for `fit_transform`.
+_FINISH_SECONDS, _FINISH_SECONDS_PER_ROW = 0.15, 1e-5
+
+
+class PaperFeatureSearch(FormulaTransformer):
+    """Neural Feature Search as Chen et al. (2019) published it, rewarded by cross-validation.
+
+    Each numeric column has a recurrent network that writes its rule. The rule leaves the column
+    alone, adds one feature that starts from it, or deletes it, so `transform` may return fewer
+    columns than it was given. The set with the best cross-validated score is kept.
+
+    That score is what the search maximised, so it is optimistic, and on a small table very much
+    so. `NeuralFeatureSearch` is faster and guards against this.
+
+    Parameters
+    ----------
+    max_order : int, default=5
+        The most actions in a rule: the paper's T.
+    trace_decay : float, default=0.4
+        How far credit for an action reaches back, from 0 to 1: the paper's λ.
+    n_epochs : int, default=100
+        The most updates of the controller.
+    n_samples : int, default=32
+        Samples in an epoch: the paper's m.
+    max_columns : int, default=50
+        Numeric columns past this many are deleted, by forest importance: the paper's β.
+    max_features : int, optional
+        The most new columns. By default, one for each numeric column.
+    literal : bool, default=False
+        Write every column's rule in each sample and cross-validate after every action, with no
+        warm start. That is up to `n_epochs * n_samples * max_order` cross-validations a column.
+        By default a sample rewrites one rule of the best set, and hopeless sets stop early.
+    warm_start : bool, default=True
+        Start from the rules that a fast proxy proposes. Nothing carries over from an earlier fit.
+    strategy : {"neural", "random"}, default="neural"
+        "random" draws actions uniformly. Without the warm start, that is the paper's Random_NFS.
+    time_budget : float, optional
+        Wall seconds for `fit`. Without one, a fixed amount of work is done, and one seed gives
+        one result.
+    estimator : estimator, optional
+        The learner, which is given a matrix of numbers. By default, a random forest of 100 trees.
+    scoring : str or callable, optional
+        Its metric. By default weighted F1, or 1 − relative absolute error.
+    cv : int, splitter or iterable of splits, optional
+        By default 5 shuffled, stratified folds, of whole groups if `fit` is given any.
+    operators : list, optional
+        Names of built-in operators on numbers, array functions or `Operator`s. By default the
+        paper's ten.
+    exclude : list, optional
+        Columns that pass through, but that the search does not look at.
+    task : {"auto", "classification", "regression"}, default="auto"
+    column_types : dict, optional
+        Overrides such as `{"zip": "categorical"}`. Columns that are not numeric reach the learner
+        as codes, and have no rule.
+    n_jobs : int, optional
+        Folds fitted at once, through joblib: one by default, and -1 for every core.
+    random_state : int, RandomState or Generator, optional
+    verbose : int, default=0
+        If positive, show a progress bar.
+
+    Attributes
+    ----------
+    features_ : DataFrame
+        A row per new column: `name`, `formula`, `order`, and `gain`, its share of the new columns'
+        importance in a forest.
+    deleted_ : list of str
+        The input columns that `transform` needs but does not return.
+    score_ : float
+        The cross-validated score of the output, or NaN if there was no time to measure one.
+    stage_scores_ : dict
+        The best score at the end of the earlier stages: "input" and "warm start".
+    sample_scores_ : ndarray of shape (epochs, n_samples)
+        Each sample's score, estimated if it was stopped early. It is not saved.
+    n_evaluations_ : int
+        The sets that were cross-validated in full. It is not saved.
+    summary_ : Summary
+        The `task`, a `message` on the result, `seconds` by phase and the learning `curves`.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame(rng.uniform(1, 2, (300, 3)), columns=["weight", "height", "noise"])
+    >>> search = PaperFeatureSearch(n_epochs=2, random_state=0).fit(X, X.weight / X.height**2)
+    >>> search.score_ > search.stage_scores_["input"]
+    True
+    """
+
+    def __init__(
+        self,
+        *,
+        max_order: int = 5,
+        trace_decay: float = 0.4,
+        n_epochs: int = 100,
+        n_samples: int = 32,
+        max_columns: int = MAX_SEARCHED_COLUMNS,
+        max_features: int | None = None,
+        literal: bool = False,
+        warm_start: bool = True,
+        strategy: str = "neural",
+        time_budget: float | None = None,
+        estimator: Any = None,
+        scoring: Any = None,
+        cv: Any = None,
+        operators: Iterable[Any] | None = None,
+        exclude: Iterable[Any] | None = None,
+        task: str = "auto",
+        column_types: Mapping[Any, str] | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.max_order = max_order
+        self.trace_decay = trace_decay
+        self.n_epochs = n_epochs
+        self.n_samples = n_samples
+        self.max_columns = max_columns
+        self.max_features = max_features
+        self.literal = literal
+        self.warm_start = warm_start
+        self.strategy = strategy
+        self.time_budget = time_budget
+        self.estimator = estimator
+        self.scoring = scoring
+        self.cv = cv
+        self.operators = operators
+        self.exclude = exclude
+        self.task = task
+        self.column_types = column_types
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @property
+    def deleted_(self) -> list[str]:
+        """The input columns that `transform` leaves out."""
+        check_is_fitted(self, "feature_set_")
+        return list(self.feature_set_.deleted)
+
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None
+    ) -> PaperFeatureSearch:
+        """Search for features. After a `KeyboardInterrupt` it is fitted with the best so far.
+
+        Parameters
+        ----------
+        X : pandas or polars DataFrame, array or sparse matrix
+        y : array-like
+            Matched to the rows by position. Rows whose label is missing are not searched.
+        sample_weight : array-like, optional
+        groups : array-like, optional
+            Rows of one group stay on one side of every split.
+        """
+        self._check_settings()
+        clock, rng = Clock(self.time_budget), generator(self.random_state)
+        with progress_bar(clock, shown=self.verbose > 0):
+            with clock.phase("reading"):
+                frame, named = training_frame(X)
+                target = read_target(
+                    y, len(frame), task_for(self.task, self.estimator), sample_weight, groups
+                )
+                rows = np.flatnonzero(target.weights)
+                columns = infer_columns(frame, self.column_types, self.exclude)
+                table = Table(frame, columns, target).take(rows)
+                settings = self._settings(target.task, rng)
+            outcome, interruption = PaperOutcome(reason=_obstacle(table)), None
+            if not outcome.reason:
+                cv = _FOLDS if self.cv is None else self.cv
+                splits = plan_validation(target, rows, cv, rng).splits
+                held_back = _FINISH_SECONDS + _FINISH_SECONDS_PER_ROW * len(frame)
+                searching = clock.less(min(held_back, clock.budget / 2))
+                try:
+                    from nfs_automl.search.paper.launch import run_paper_search
+
+                    run_paper_search(table, splits, settings, searching, rng, outcome)
+                except KeyboardInterrupt as error:
+                    outcome.reason, interruption = "the search was interrupted", error
+            with clock.phase("finishing"):
+                self._set_features(_finished(outcome, table, settings.estimator), named)
+        self._describe(outcome, target.task, clock)
+        if interruption:
+            raise interruption
+        if not outcome.worth:
+            warnings.warn(self.summary_.message, NothingAddedWarning, stacklevel=2)
+        return self
+
+    def _check_settings(self) -> None:
+        check_range("max_order", self.max_order, 1, MAX_ORDER, whole=True)
+        check_range("trace_decay", self.trace_decay, 0, 1)
+        for name in ("n_epochs", "n_samples", "max_columns"):
+            check_range(name, getattr(self, name), 1, whole=True)
+        if self.max_features is not None:
+            check_range("max_features", self.max_features, 0, whole=True)
+        if self.time_budget is not None:
+            check_range("time_budget", self.time_budget, 0)
+        if isinstance(self.cv, Integral):
+            check_range("cv", self.cv, 2)
+        if self.strategy not in ("neural", "random"):
+            raise InputError(f"strategy is {self.strategy!r}. Choose 'neural' or 'random'.")
+        if self.literal and self.trace_decay == 1:
+            raise InputError("With literal=True, trace_decay=1 makes every return 0. Lower it.")
+
+    def _settings(self, task: str, rng: np.random.Generator) -> PaperSettings:
+        estimator = _forest(task) if self.estimator is None else self.estimator
+        metric = make_scorer(one_minus_rae) if task == "regression" else "f1_weighted"
+        return PaperSettings(
+            operators=_numeric(PAPER_OPERATORS if self.operators is None else self.operators),
+            max_order=int(self.max_order),
+            trace_decay=self.trace_decay,
+            n_epochs=self.n_epochs,
+            n_samples=self.n_samples,
+            max_columns=self.max_columns,
+            max_features=self.max_columns if self.max_features is None else self.max_features,
+            literal=self.literal,
+            warm_start=self.warm_start,
+            neural=self.strategy == "neural",
+            estimator=seeded(estimator, int(rng.integers(2**31))),
+            scorer=check_scoring(estimator, metric if self.scoring is None else self.scoring),
+            jobs=effective_n_jobs(self.n_jobs),
+        )
+
+    def _describe(self, outcome: PaperOutcome, task: str, clock: Clock) -> None:
+        self.score_, self.stage_scores_ = outcome.score, outcome.scores
+        self.sample_scores_ = np.reshape(outcome.epochs, (-1, self.n_samples))
+        self.n_evaluations_ = outcome.evaluations
+        added, deleted = len(outcome.worth), len(outcome.deleted)
+        message = f"Nothing was added: {outcome.reason}."
+        if added:
+            message = f"Added {added} feature{'s' * (added > 1)}."
+        if deleted:
+            message += f" Deleted {deleted} input column{'s' * (deleted > 1)}."
+        curve = [(float(scores.mean()), float(scores.max())) for scores in outcome.epochs]
+        self.summary_ = Summary(task, message, clock.spent, [curve] if curve else [])
+
+    def _saved_state(self) -> dict[str, Any]:
+        return {
+            "task": self.summary_.task,
+            "message": self.summary_.message,
+            "score": None if np.isnan(self.score_) else self.score_,
+            "stage_scores": self.stage_scores_,
+        }
+
+    def _restore_state(self, state: Mapping[str, Any]) -> None:
+        self.summary_ = Summary(state["task"], state["message"])
+        self.score_ = np.nan if state["score"] is None else state["score"]
+        self.stage_scores_ = state["stage_scores"]
+
+
+def _forest(task: str) -> Any:
+    from sklearn import ensemble  # slow to import, and saved features do not need it
+
+    is_regression = task == "regression"
+    return ensemble.RandomForestRegressor() if is_regression else ensemble.RandomForestClassifier()
+
+
+def _numeric(operators: Iterable[Any]) -> dict[str, Operator]:
+    resolved = resolve_operators(operators)
+    unfit = [name for name, op in resolved.items() if op.inputs not in (ONE, TWO) or op.constants]
+    if unfit or not resolved:
+        raise InputError(
+            f"operators holds {listing(unfit) or 'nothing'}, but the paper's rules need operators "
+            f"on one or two numbers, such as {listing(PAPER_OPERATORS)}. Choose those, or use "
+            "NeuralFeatureSearch."
+        )
+    return resolved
+
+
+def _obstacle(table: Table) -> str:
+    """Why there is nothing to search, if so."""
+    assert table.target is not None
+    if len(table) < MIN_ROWS:
+        return f"{len(table)} labelled rows are too few to cross-validate; {MIN_ROWS} are needed"
+    if np.ptp(table.target.values) == 0:
+        return "the target has only one value"
+    if not any(column.is_numeric for column in table.usable):
+        return "the paper's rules need a numeric column that is not constant, id-like or excluded"
+    return ""
+
+
+def _finished(outcome: PaperOutcome, table: Table, estimator: Any) -> FeatureSet:
+    """The features in the order in which they were scored, since a forest's draws depend on it."""
+    fitted = finish(outcome, table, table, estimator, Clock())
+    by_formula = dict(zip(fitted.formulas, fitted.features))
+    deleted = set(outcome.deleted)
+    return replace(
+        fitted,
+        features=tuple(by_formula[formula] for formula in outcome.worth),
+        deleted=tuple(name for name in table.columns if name in deleted),
+    )

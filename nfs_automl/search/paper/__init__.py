@@ -1,0 +1,1 @@
+"""The cross-validated search of Chen et al. (2019)."""
