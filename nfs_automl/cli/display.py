@@ -54,4 +54,5 @@ def show_features(features: pd.DataFrame) -> None:
 def _printable(text: str, stream: TextIO) -> str:
     """Spell out control characters, and any that the stream's encoding lacks."""
     visible = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-    return visible.encode(stream.encoding, "backslashreplace").decode(stream.encoding)
+    encoding = stream.encoding or "utf-8"  # a progress bar's stand-in for the stream has none
+    return visible.encode(encoding, "backslashreplace").decode(encoding)

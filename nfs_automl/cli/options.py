@@ -4,7 +4,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated, Optional
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from nfs_automl.files import options as reading
 
@@ -13,6 +13,12 @@ class TaskName(str, Enum):
     AUTO = "auto"
     CLASSIFICATION = "classification"
     REGRESSION = "regression"
+
+
+def _some_threads(jobs: int) -> int:
+    if jobs == 0:
+        raise BadParameter("Give at least 1, or -1 for every core.")
+    return jobs
 
 
 Data = Annotated[Path, Argument(metavar="DATA", help="A CSV or Parquet file.")]
@@ -46,9 +52,14 @@ Time = Annotated[
     Option("--time", metavar="COLUMN", help="Validate on rows later than those trained on."),
 ]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="Seeds every random choice.")]
-Jobs = Annotated[int, Option("--jobs", metavar="N", min=-1, help="Threads, or -1 for every core.")]
+Jobs = Annotated[
+    int,
+    Option(
+        "--jobs", metavar="N", min=-1, callback=_some_threads, help="Threads, or -1 for every core."
+    ),
+]
 MaxOrder = Annotated[
-    int, Option("--max-order", metavar="N", min=1, help="The most steps in a formula.")
+    int, Option("--max-order", metavar="N", min=1, max=20, help="The most steps in a formula.")
 ]
 MaxFeatures = Annotated[
     int, Option("--max-features", metavar="N", min=0, help="The most new columns.")

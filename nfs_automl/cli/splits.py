@@ -19,9 +19,10 @@ def forward_splits(times: pd.Series, groups: pd.Series | None = None) -> list[Sp
     """
     instants = Column(times.name, "time").read(times, Kind.NUMBERS)
     if np.isnan(instants).any():
+        row = times.index[np.isnan(instants)][0]
         raise InputError(
-            f"Column {times.name!r}, row {times.index[np.isnan(instants)][0]}: --time needs a "
-            "value here. Fill it in, or leave the row out with --skip-row NUMBER."
+            f"Column {times.name!r}, row {row}: --time needs a value here. Fill it in, or leave "
+            f"the row out with --skip-row {row}."
         )
     ends = np.quantile(instants, np.arange(1, FOLDS + 1) / (FOLDS + 1), method="lower")
     ends = np.unique([end for end in ends if end < instants.max()] or instants.min())

@@ -93,10 +93,11 @@ class TextColumn:
         return clear
 
     def _refuse_unread(self, unread: pa.Array, what: str) -> None:
+        row = self.rows[pc.index(unread, True).as_py()]
         self._refuse(
             unread,
-            f"is not {what}. Correct it, count that text as blank with --missing TEXT, or leave "
-            f"the row out with --skip-row NUMBER.{self.advice}",
+            f"is not {what}. Correct it, count that text as blank with --missing, or leave the "
+            f"row out with --skip-row {row}.{self.advice}",
         )
 
     def _refuse(self, faulty: pa.Array, problem: str) -> None:

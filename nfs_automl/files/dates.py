@@ -9,19 +9,30 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nfs_automl.files.options import DateOrder
+from nfs_automl.files.texts import matches, tidy
 
 _GAP, _DAY, _MONTH, _YEAR = r"[-/., ]+", r"[0-3]?\d", r"\pL{3,9}", r"(?:[12]\d{3}|\d\d)"
+_ENGLISH_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_REWRITES = (
+    (r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", ""),
+    (r"(?i)(\d)(st|nd|rd|th)\b", r"\1"),
+    (r"(?i)\bsept\b", "Sep"),
+    (rf"(?i)^(\d\d?)({_ENGLISH_MONTH})(\d)", r"\1-\2-\3"),  # SAS and Stata: 31JAN2024
+    (r"^(\pL+ +\d+) (\d+:.+) (\d{4})$", r"\1 \3 \2"),  # Unix: Jan 31 10:00:00 2024
+    (r"^(\d{4})[年년] ?(\d+)[月월] ?(\d+)[日일]", r"\1-\2-\3"),
+)
 _DATE_SHAPES = (
     rf"[12]\d{{3}}{_GAP}(?:{_DAY}|{_MONTH}){_GAP}{_DAY}",
-    rf"{_DAY}(?:st|nd|rd|th)?{_GAP}(?:{_DAY}|{_MONTH}){_GAP}{_YEAR}",
-    rf"{_MONTH}{_GAP}{_DAY}(?:st|nd|rd|th)?{_GAP}[12]\d{{3}}",
+    rf"{_DAY}{_GAP}(?:{_DAY}|{_MONTH}){_GAP}{_YEAR}",
+    rf"{_MONTH}{_GAP}{_DAY}{_GAP}[12]\d{{3}}",
+    r"\d\d[-/.][01]\d[-/.][0-3]\d",
     r"[12]\d{3}[-/](?:0[1-9]|1[0-2])",
-    rf"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*{_GAP}[12]\d{{3}}",
+    rf"{_ENGLISH_MONTH}{_GAP}{_YEAR}",
 )
-_SHAPE = (
-    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    rf"(?P<day>{'|'.join(_DATE_SHAPES)})"
-    r"(?:(?:T|,? +)(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?)"
+_DATE = rf"(?i)^(?P<day>{'|'.join(_DATE_SHAPES)})"
+_DATE_AND_CLOCK = (
+    rf"{_DATE}"
+    r"(?:(?:[T:]|,? +)(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?)"
     r" ?(?P<zone>[a-z]{1,4}|[-+]\d\d(?::?\d\d)?)?)?$"
 )
 _CLEAR_DAYS = (
@@ -43,7 +54,7 @@ _CLOCKS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S%p", "%I:%M%p", "%I:%M:%
 
 def are_dates(texts: pa.Array) -> pa.Array:
     """Whether each text has the shape of a date, though it may not be one that can be read."""
-    return pc.match_substring_regex(_tidy(texts), _SHAPE)
+    return matches(tidy(texts, *_REWRITES), rf"{_DATE}\.?(?:[T:, ]+\d.*)?$")
 
 
 def plain_dates(texts: pa.Array) -> pa.Array | None:
@@ -60,18 +71,14 @@ def parse_dates(texts: pa.Array, order: DateOrder | None) -> pa.Array:
 
     They stay text because each may have its own UTC offset.
     """
-    day, clock, zone = pc.extract_regex(_tidy(texts).cast(pa.string()), _SHAPE).flatten()
-    day = pc.replace_substring_regex(day, r"(?i)(\d)(st|nd|rd|th)", r"\1")
+    texts = tidy(texts, *_REWRITES).cast(pa.string())
+    day, clock, zone = pc.extract_regex(texts, _DATE_AND_CLOCK).flatten()
     day = pc.replace_substring_regex(day, _GAP, "-")
     day = _respell(day, (*_CLEAR_DAYS, *_ORDERED_DAYS[order]), "%Y-%m-%d")
     clock = pc.if_else(pc.equal(clock, ""), "00:00", pc.replace_substring(clock, " ", ""))
     zone = pc.replace_substring_regex(zone, "(?i)^(z|utc|gmt)$", "+00:00")
-    zone = pc.if_else(pc.match_substring_regex(zone, r"^\pL"), None, zone)  # CST is three zones
+    zone = pc.if_else(matches(zone, r"^\pL"), None, zone)  # CST is three zones
     return pc.binary_join_element_wise(day, _respell(clock, _CLOCKS, "T%H:%M:%S.%f"), zone, "")
-
-
-def _tidy(texts: pa.Array) -> pa.Array:
-    return pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC"))
 
 
 def _respell(texts: pa.Array, spellings: Sequence[str], standard: str) -> pa.Array:

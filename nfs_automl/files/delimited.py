@@ -17,6 +17,7 @@ from nfs_automl.files.formats import compression
 from nfs_automl.files.header import find_header
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.files.source import Chunk, Source
+from nfs_automl.files.texts import normalize
 
 MAX_ROW_BYTES = 4 * 2**20  # also the size of a chunk
 _START_CHARACTERS = 2**16
@@ -42,8 +43,9 @@ class CsvSource(Source):
             self.note(f"The header is row {header.line}. The rows above it are left out.")
 
     def cells(self, chunk: Chunk, position: int) -> pa.Array:
-        texts = pc.utf8_trim_whitespace(chunk.table.column(position).cast(pa.large_string()))
-        return pc.if_else(pc.is_in(texts, self._nulls), None, texts).combine_chunks()
+        texts = chunk.table.column(position).cast(pa.large_string()).combine_chunks()
+        texts = pc.utf8_trim_whitespace(normalize(texts, "NFC"))
+        return pc.if_else(pc.is_in(texts, self._nulls), None, texts)
 
     def chunks(self) -> Iterator[Chunk]:
         last, empty = None, 0
@@ -109,9 +111,9 @@ class CsvSource(Source):
     def _refuse_open_quote(self, last: Chunk) -> None:
         """The parser takes all that follows an unclosed quote for the file's last cell."""
         cell = last.table.column(len(self.names) - 1)[-1].as_py()
-        if cell.partition("\n")[2].count(self.separator) >= max(len(self.names) - 1, 1) and (
-            cell.endswith("\n")
-        ):
+        width, swallowed = len(self.names), cell.splitlines()[1:]
+        like_rows = sum(line.count(self.separator) >= max(width - 1, 1) for line in swallowed)
+        if 2 * like_rows > len(swallowed) and (cell.endswith(("\n", "\r")) or like_rows > 2):
             raise InputError(
                 f"Row {last.rows[-1]} of {self.path} opens a quote in column {self.names[-1]!r} "
                 f"that never closes: {cell[:40]!r}. Close or remove it."

@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from nfs_automl.errors import InputError, listing
 from nfs_automl.files.formats import is_parquet
-from nfs_automl.files.numbers import are_codes, plain_numbers
+from nfs_automl.files.notation import Notation
+from nfs_automl.files.numbers import first_code, plain_numbers
 from nfs_automl.files.reading import TypedReader
 from nfs_automl.files.source import Source
 from nfs_automl.files.writing import write_table
@@ -33,7 +34,7 @@ def extend(
             "Remove or rename those columns."
         )
     from_text, own = source.separator is not None, list(source.schema)
-    retyped = _number_types(source, columns) if from_text and is_parquet(out) else {}
+    retyped = _number_types(source, reader.notation) if from_text and is_parquet(out) else {}
     for position, kind in retyped.items():
         own[position] = own[position].with_type(kind)
     schema = pa.schema([*own, *((name, pa.float64()) for name in names)], source.schema.metadata)
@@ -46,19 +47,19 @@ def extend(
             new = [pa.array(values, from_pandas=True) for values in compute(frame).T]
             yield pa.Table.from_arrays([*kept, *new], schema=schema)
 
-    decimal = reader.notation.decimal if from_text else None
+    decimal = None if source.separator in (None, ",") else reader.notation.decimal
     return write_table(out, schema, tables(), source.separator, decimal)
 
 
-def _number_types(source: Source, columns: Sequence[Column]) -> dict[int, pa.DataType]:
+def _number_types(source: Source, notation: Notation) -> dict[int, pa.DataType]:
     """The CSV columns that are plain numbers throughout, and so lose nothing as Parquet numbers."""
-    textual = {column.name for column in columns if column.textual}
-    types = {at: pa.int64() for at, name in enumerate(source.names) if name not in textual}
+    types = dict.fromkeys(range(len(source.names)), pa.int64())
     for chunk in source.chunks():
         for position in list(types):
             texts = source.cells(chunk, position)
             numbers = plain_numbers(texts)
-            if numbers is None or are_codes(texts):
+            plain = numbers is not None and (numbers.type == "int64" or notation.reads_plainly)
+            if numbers is None or not plain or first_code(texts) is not None:
                 del types[position]
             elif numbers.type != "int64":
                 types[position] = numbers.type

@@ -8,10 +8,14 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nfs_automl.files.dates import are_dates, parse_dates
+from nfs_automl.files.dates import parse_dates
 from nfs_automl.files.numbers import parse_numbers
 from nfs_automl.files.options import DateOrder, Decimal
 from nfs_automl.files.source import Source
+from nfs_automl.files.texts import matches, sample
+
+_EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
+_ANY_ORDER = r"^[\pL, ]*(?P<day>\d\d?[-/. ]+\d\d?[-/. ]+\d+)"
 
 
 class Notation:
@@ -29,12 +33,16 @@ class Notation:
         """The decimal mark, or None if no value tells: 1,234 does not, and 1,23 does."""
         if self._source.options.decimal:
             return self._source.options.decimal
-        for texts in self._texts(r"^\PL*\d[.,]\d[^\pL.,]*([.,]\PL*)?([eE][-+]?\d+)?$"):
-            point, comma = (
-                _count(parse_numbers(texts, mark)) for mark in (Decimal.POINT, Decimal.COMMA)
-            )
-            if point != comma:
-                return Decimal.POINT if point > comma else Decimal.COMMA
+        for texts in self._texts(r"\d[.,]\d"):
+            texts = sample(texts.filter(pc.invert(matches(texts, _EITHER_MARK))))
+            point = parse_numbers(texts, Decimal.POINT).is_valid().true_count
+            comma = parse_numbers(texts, Decimal.COMMA).is_valid().true_count
+            # Beside decimal points, between commas, "1,2" is more likely a list than a number.
+            if point > comma or (point and self._source.separator == ","):
+                return Decimal.POINT
+            if comma > point:
+                self._source.note("Numbers are read with a decimal comma.")
+                return Decimal.COMMA
         return None
 
     @property
@@ -48,24 +56,20 @@ class Notation:
         if self._source.options.date_order:
             return self._source.options.date_order
         read = dict.fromkeys(DateOrder, 0)
-        for texts in self._texts(r"^\D*\d\d?[-/. ]+\d\d?[-/. ]+\d\d"):
-            dates = texts.filter(are_dates(texts))
+        for texts in self._texts(_ANY_ORDER):
+            days = pc.extract_regex(texts, _ANY_ORDER).field("day").unique()
             for order in read:
-                read[order] += _count(parse_dates(dates, order))
+                read[order] += parse_dates(days, order).is_valid().true_count
             best, second, _ = sorted(read, key=lambda order: -read[order])
             if read[best] > read[second]:
                 return best
         return None
 
     def _texts(self, pattern: str) -> Iterator[pa.Array]:
-        """For each chunk, the distinct texts that match."""
+        """For each chunk, the texts that match."""
         for chunk in self._source.chunks():
             columns = (self._source.cells(chunk, position) for position in self._positions)
             texts = pa.chunked_array(
                 [c for c in columns if c.type == "large_string"], "large_string"
             )
-            yield texts.filter(pc.match_substring_regex(texts, pattern)).unique()
-
-
-def _count(values: pa.Array) -> int:
-    return len(values) - values.null_count
+            yield texts.filter(matches(texts, pattern)).combine_chunks()

@@ -12,16 +12,17 @@ import pyarrow.compute as pc
 
 from nfs_automl.errors import InputError
 from nfs_automl.files.categories import reconcile, respell
-from nfs_automl.files.conversion import TextColumn
+from nfs_automl.files.conversion import TextColumn, without_missing_marks
 from nfs_automl.files.delimited import CsvSource
 from nfs_automl.files.formats import is_parquet
 from nfs_automl.files.guessing import guess_type
 from nfs_automl.files.names import locate
 from nfs_automl.files.notation import Notation
-from nfs_automl.files.numbers import are_codes
+from nfs_automl.files.numbers import first_code
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.files.parquet import ParquetSource
 from nfs_automl.files.source import Chunk, Source
+from nfs_automl.files.texts import matches
 from nfs_automl.table.columns import Column
 
 _TOTALS = r"(?i)^\s*((grand )?totals?|sum):?\s*$"
@@ -45,17 +46,18 @@ def read_whole(
     positions = locate(filter(None, source.names), source.names, source.path)
     cells = {name: source.cells(chunk, position) for name, position in positions.items()}
     kinds = {
-        name: _kind(values, types.get(name))
-        for name, values in cells.items()
-        if values.type == "large_string" and name not in untouched
+        name: _declared_kind(texts, types[name])
+        if name in types
+        else _guessed_kind(source, name, texts, chunk)
+        for name, texts in cells.items()
+        if texts.type == "large_string" and name not in untouched
     }
     notation = Notation(source, [positions[n] for n in kinds if kinds[n] != "categorical"])
     index, columns = pd.Index(chunk.rows), {}
     for name, values in cells.items():
         if kinds.get(name, "categorical") != "categorical":
-            setting = shlex.quote(f"{name}=categorical")
-            advice = f" If the column holds labels, pass --type {setting}." * (name not in types)
-            text = TextColumn(name, values, chunk.rows, notation, advice)
+            advice = f" If the column holds labels, pass {_option(name, 'categorical')}."
+            text = TextColumn(name, values, chunk.rows, notation, "" if name in types else advice)
             values = text.times() if kinds[name] == "time" else text.numbers()
         columns[name] = _series(name, values, index)
         if kinds.get(name) == "categorical":
@@ -96,14 +98,29 @@ class TypedReader:
         return respell(cells, column.levels) if is_text and column.levels else cells
 
 
-def _kind(texts: pa.Array, declared: str | None) -> str:
+def _guessed_kind(source: Source, name: str, texts: pa.Array, chunk: Chunk) -> str:
+    kind = guess_type(texts)
+    if kind != "continuous" or (code := first_code(texts)) is None:
+        return kind
+    source.note(
+        f"Column {name!r}, row {chunk.rows[code]}: {texts[code].as_py()!r} looks like a code, so "
+        f"the column holds categories. If not, pass {_option(name, 'continuous')}."
+    )
+    return "categorical"
+
+
+def _declared_kind(texts: pa.Array, declared: str) -> str:
     """Whether to read text as "continuous" numbers or as "time", or leave it "categorical"."""
     if declared in ("continuous", "time"):
         return declared
     if declared == "categorical":  # as numbers, the codes 12 and 12.0 are one category
-        whole = pc.all(pc.match_substring_regex(texts, r"^-?\d+(\.0)?$")).as_py()
-        return "continuous" if whole and not are_codes(texts) else declared
+        whole = pc.all(matches(without_missing_marks(texts), r"^(0|-?[1-9]\d{0,14})(\.0)?$"))
+        return "continuous" if whole.as_py() else declared
     return "categorical" if declared == "multi_value" else guess_type(texts)
+
+
+def _option(name: str, kind: str) -> str:
+    return f"--type {shlex.quote(f'{name}={kind}')}"
 
 
 def _without_totals(source: Source, chunk: Chunk) -> Chunk:
@@ -111,7 +128,7 @@ def _without_totals(source: Source, chunk: Chunk) -> Chunk:
     if source.separator is None:
         return chunk
     label = next(column for column in chunk.table.itercolumns() if column[-1].as_py().strip())
-    totals = pc.match_substring_regex(label, _TOTALS).combine_chunks()
+    totals = matches(label, _TOTALS).combine_chunks()
     if totals.true_count > 1 or not totals[-1].as_py():
         return chunk
     source.note(f"Row {chunk.rows[-1]} holds totals, and is left out.")

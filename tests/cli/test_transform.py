@@ -1,0 +1,106 @@
+import signal
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nfs_automl import load
+from nfs_automl.formulas.arithmetic import DIVIDE
+from nfs_automl.formulas.evaluation import fit_statistics
+from nfs_automl.formulas.features import Feature
+from nfs_automl.formulas.formula import apply, column
+from nfs_automl.formulas.keyed import COUNT
+from nfs_automl.table.table import Table
+
+TRANSFORM = "transform f.json new.csv --out out.csv"
+
+REPORT_IMPORTS = """
+import atexit, sys
+atexit.register(lambda: print(sorted({"lightgbm", "pyarrow", "torch"} & set(sys.modules))))
+"""
+STALL_WHILE_WRITING = """
+import signal, time
+from nfs_automl.formulas.features import FeatureSet
+
+FeatureSet.compute = lambda *_: print("writing") or time.sleep(120)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
+"""
+
+
+@pytest.fixture(autouse=True)
+def _saved_features(nfs, few):
+    """f.json: the types that `nfs fit` finds, with two known formulas."""
+    nfs("fit few.csv --target risk --group clinic --exclude seen --out f.json")
+    search = load("f.json")
+    ratio, count = apply(DIVIDE, column("weight"), column("height")), apply(COUNT, column("zip"))
+    search.feature_set_ = replace(
+        search.feature_set_,
+        features=(Feature("ratio", ratio), Feature("count", count)),
+        statistics=fit_statistics([count], Table(few, search.feature_set_.columns)),
+    )
+    search.save("f.json")
+
+
+def test_the_users_lines_come_back_with_the_features_after_them(nfs, few):
+    assert nfs("transform f.json few.csv --out out.csv").exit_code == 0
+    written = Path("out.csv").read_text().splitlines()
+    assert [line.rsplit(",", 2)[0] for line in written] == Path("few.csv").read_text().splitlines()
+    np.testing.assert_allclose(pd.read_csv("out.csv").ratio, few.weight / few.height)
+
+
+@pytest.mark.parametrize("code", ["007", "7"])
+def test_a_code_is_its_own_category_in_a_file_without_target_or_group(nfs, few, code):
+    Path("new.csv").write_text(f"Zip;extra;Height;Weight\n{code};x;1,5;60\n")
+    assert nfs(TRANSFORM).exit_code == 0
+    count = (few.zip == code).sum()
+    assert Path("out.csv").read_text().splitlines()[1] == f"{code};x;1,5;60;40;{count}"
+
+
+def test_parquet_gives_the_features_of_csv(nfs, few):
+    few.to_parquet("few.parquet")
+    nfs("transform f.json few.parquet --out out.parquet")
+    nfs("transform f.json few.csv --out out.csv")
+    new = ["ratio", "count"]
+    np.testing.assert_allclose(pd.read_parquet("out.parquet")[new], pd.read_csv("out.csv")[new])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (TRANSFORM, "no column named 'weight', 'height'"),
+        ("transform gone.json few.csv --out out.csv", "gone.json: No such file"),
+        ("transform new.csv few.csv --out out.csv", "new.csv is damaged"),
+        ("transform f.json few.csv --out f.json", "is an input"),
+        ("transform f.json few.csv --out link.csv", "is an input"),
+        ("transform f.json few.csv --out out.xlsx", "not supported"),
+    ],
+)
+def test_a_refusal_is_one_message_and_changes_no_file(nfs, line, message):
+    Path("new.csv").write_text("zip\n007\n")
+    Path("link.csv").symlink_to("few.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    result = nfs(line)
+    assert result.exit_code == 1
+    assert message in result.output
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_it_imports_neither_torch_nor_lightgbm(start):
+    process = start(REPORT_IMPORTS, "transform f.json few.csv --out out.csv")
+    assert process.communicate(timeout=60)[0].splitlines()[-1] == "['pyarrow']"
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_the_old_output_and_nothing_else(start, stop):
+    Path("out.csv").write_text("precious")
+    before = set(Path().iterdir())
+    process = start(STALL_WHILE_WRITING, "transform f.json few.csv --out out.csv")
+    assert process.stdout.readline() == "writing\n"
+    process.send_signal(stop)
+    assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == 128 + stop
+    assert Path("out.csv").read_text() == "precious"
+    assert set(Path().iterdir()) == before
