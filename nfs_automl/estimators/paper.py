@@ -79,7 +79,8 @@ class PaperFeatureSearch(FormulaTransformer):
         Wall seconds for `fit`. Without one, a fixed amount of work is done, and one seed gives
         one result.
     estimator : estimator, optional
-        The learner, which is given a matrix of numbers. By default, a random forest of 100 trees.
+        The learner, which is given a matrix of numbers. By default, a random forest of 100 trees
+        whose splits try the square root of the columns for classes, and a third for regression.
     scoring : str or callable, optional
         Its metric. By default weighted F1, or 1 − relative absolute error.
     cv : int, splitter or iterable of splits, optional
@@ -289,8 +290,9 @@ class PaperFeatureSearch(FormulaTransformer):
 def _forest(task: str) -> Any:
     from sklearn import ensemble  # slow to import, and saved features do not need it
 
-    is_regression = task == "regression"
-    return ensemble.RandomForestRegressor() if is_regression else ensemble.RandomForestClassifier()
+    if task == "regression":
+        return ensemble.RandomForestRegressor(max_features=1 / 3)
+    return ensemble.RandomForestClassifier()
 
 
 def _numeric(operators: Iterable[Any]) -> dict[str, Operator]:

@@ -47,7 +47,13 @@ def run_paper_search(
         pool = stack.enter_context(ThreadPoolExecutor(settings.jobs))
         map_folds = pool.map if settings.jobs > 1 else map
         make_screen = partial(
-            Screen, table, splits=splits, clock=clock, rng=rng, map_folds=map_folds
+            Screen,
+            table,
+            estimator=settings.estimator,
+            splits=splits,
+            clock=clock,
+            rng=rng,
+            map_folds=map_folds,
         )
 
         with clock.phase("scoring the input"):

@@ -16,6 +16,7 @@ from nfs_automl.search.objective import Objective
 from nfs_automl.search.paper import forest
 from nfs_automl.search.paper.actions import DELETED, Actions, Plan, Rule, adds_feature
 from nfs_automl.search.paper.judge import one_minus_rae
+from nfs_automl.search.traits import steps
 from nfs_automl.search.validation import Split
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
@@ -41,6 +42,7 @@ class Screen:
         table: Table,
         columns: Sequence[Column],
         actions: Actions,
+        estimator: Any,
         splits: list[Split],
         clock: Clock,
         rng: np.random.Generator,
@@ -57,6 +59,8 @@ class Screen:
 
         objective = Objective(table.target)
         self.is_regression = objective.is_regression
+        usual = 1 / 3 if self.is_regression else "sqrt"
+        self._max_features = getattr(steps(estimator)[-1], "max_features", usual)
         self._labels, self._weights = objective.labels, objective.weights
         several = objective.outputs > 1
         self._outputs = np.where(several, self._labels, 0).astype(np.uint8)
@@ -151,10 +155,19 @@ class Screen:
         self, bins: np.ndarray, present: np.ndarray, split: Split, seeds: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         votes, importances = np.zeros(self.goals.shape), np.zeros(len(bins))
-        tried = int(present.sum() if self.is_regression else np.sqrt(present.sum()))
+        tried = self._tried(int(present.sum()))
         rows = self._outputs, self._goals, self._weights, *split
         forest.grow(bins, present, tried, *rows, seeds, votes, importances)
         return votes, importances
+
+    def _tried(self, columns: int) -> int:
+        """How many columns a node tries, as the estimator's `max_features` has it."""
+        setting = self._max_features
+        if setting is None or (setting == "auto" and self.is_regression):
+            return columns
+        if isinstance(setting, str):
+            return int(np.log2(columns or 1) if setting == "log2" else np.sqrt(columns))
+        return int(setting * columns if isinstance(setting, float) else setting)
 
 
 def _by_class(outputs: np.ndarray) -> np.ndarray:

@@ -21,7 +21,8 @@ from nfs_automl.search.traits import is_tree_model
 if TYPE_CHECKING:
     from nfs_automl.search.paper.controller import Controller
 
-_CLIMB_SHARE = 0.7  # of the time left; the same share of the rest goes to judging its finalists
+# Of the time left, for the climb and then for judging its finalists. The epochs get the rest.
+_CLIMB_SHARE, _FINALS_SHARE = 0.7, 0.5
 _FINALISTS = 64
 _JUDGED_PER_EPOCH = 2
 
@@ -62,12 +63,12 @@ class Search:
         edits = settings.n_epochs * settings.n_samples
         rounds = itertools.count() if clock.limited else range(-(-edits // EDITS_PER_ROUND))
         # A plan has up to twice the columns, and the first finalist must be scored in full.
-        climbing = self._part_of_clock(reserve=2.5 * judge.seconds)
+        climbing = self._part_of_clock(_CLIMB_SHARE, reserve=2.5 * judge.seconds)
         referee = self._screen if self._screened else judge
         finalists = climb(
             self.best, proposer, self._screen, referee, self.is_allowed, rounds, climbing
         )
-        judging = self._part_of_clock()
+        judging = self._part_of_clock(_FINALS_SHARE)
         for plan in finalists[:_FINALISTS]:
             self._challenge(plan)
             if judging.remaining <= 0:
@@ -125,8 +126,6 @@ class Search:
             self.best = plan
         return score
 
-    def _part_of_clock(self, reserve: float = 0.0) -> Clock:
+    def _part_of_clock(self, share: float, reserve: float = 0.0) -> Clock:
         clock = self._clock
-        return clock.less(
-            max((1 - _CLIMB_SHARE) * clock.remaining, reserve) if clock.limited else 0
-        )
+        return clock.less(max((1 - share) * clock.remaining, reserve) if clock.limited else 0)
