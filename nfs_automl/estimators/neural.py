@@ -62,7 +62,7 @@ class NeuralFeatureSearch(FormulaTransformer):
     time_budget : float, optional
         Wall seconds for `fit`. Without one, a fixed amount of work is done, and one seed gives
         one result.
-    max_features : int, default=30
+    max_features : int, default=40
         The most new columns.
     strategy : {"neural", "random"}, default="neural"
         "random" runs the same engine with a uniform policy.
@@ -114,7 +114,7 @@ class NeuralFeatureSearch(FormulaTransformer):
         max_order: int = 5,
         trace_decay: float = 0.4,
         time_budget: float | None = None,
-        max_features: int = 30,
+        max_features: int = 40,
         strategy: str = "neural",
         effort: float = 1.0,
         estimator: Any = None,

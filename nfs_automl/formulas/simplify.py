@@ -44,6 +44,9 @@ def _rewrite(formula: Formula) -> Formula | None:
         return first
     if operator == ops.ABS and first.operator == ops.SUBTRACT:
         return apply(ops.DISTANCE, *sorted(first.arguments, key=_position))
+    if operator == ops.DISTANCE:
+        difference = simplify(apply(ops.SUBTRACT, *formula.arguments))
+        return simplify(apply(ops.ABS, difference)) if difference.order < formula.order else None
     if (operator, first.operator) == (ops.SQUARE, ops.SQRT):
         return first.arguments[0]
     if (operator, first.operator) == (ops.SQRT, ops.SQUARE):

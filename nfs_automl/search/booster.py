@@ -18,15 +18,22 @@ from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
 # One thread a model: folds run side by side instead, which repeats exactly and survives a fork.
-SETTINGS = {
+_SETTINGS = {
     "num_threads": 1,
     "deterministic": True,
     "force_col_wise": True,
     "verbosity": -1,
-    "max_bin": 63,
+    "learning_rate": 0.2,
     "num_leaves": 31,
+    "bin_construct_sample_cnt": 2000,
+    "lambda_l2": 1.0,
     "feature_fraction": 0.8,
 }
+
+# Few bins are much faster. The leading inputs and features keep LightGBM's usual number, or
+# their near copies would seem useful for adding resolution.
+_FINE_BINS, _COARSE_BINS, _FINE_COLUMNS = 255, 63, 3
+_MOST_ROUNDS, _PATIENCE = 100, 6
 
 
 class Fit(NamedTuple):
@@ -36,7 +43,7 @@ class Fit(NamedTuple):
 
 
 class Booster:
-    """Fits LightGBM on some input columns of a table plus any features."""
+    """Fits LightGBM on some input columns of a table plus any features, both best first."""
 
     def __init__(
         self,
@@ -77,14 +84,14 @@ class Booster:
         """Raw scores on `rows` of stumps fitted to them: what is left over is interaction."""
         stumps = {"num_leaves": 2, "learning_rate": 0.5, "feature_fraction": 1.0}
         matrix = self._matrix(formulas, rows)
-        model = self._train(matrix, rows, stumps, 100)
+        model = self._train(matrix, rows, stumps, _MOST_ROUNDS)
         return self._predict(model, matrix[rows])
 
     def fit(self, formulas: Sequence[Formula], split: Split, **settings: Any) -> Fit:
         """Train on one side of a split until the other stops improving."""
         train, test = split
         matrix = self._matrix(formulas, train)
-        model = self._train(matrix, train, settings, 150, test)
+        model = self._train(matrix, train, settings, _MOST_ROUNDS, test)
         importances = model.feature_importance("gain", model.best_iteration)
         return Fit(self._predict(model, matrix[test]), importances, model.best_iteration)
 
@@ -107,13 +114,16 @@ class Booster:
                 matrix[rows], labels, weight=weights, categorical_feature=self._nominal
             )
 
-        stopping = [] if test is None else [lgb.early_stopping(8, verbose=False)]
+        inputs = self._inputs.shape[1]
+        ranks = [*range(inputs), *range(matrix.shape[1] - inputs)]
+        stopping = [] if test is None else [lgb.early_stopping(_PATIENCE, verbose=False)]
         return lgb.train(
             {
-                **SETTINGS,
-                "learning_rate": 0.15,
+                **_SETTINGS,
                 "min_data_in_leaf": int(np.clip(len(train) // 20, 3, 20)),
-                "bin_construct_sample_cnt": 2000,
+                "max_bin_by_feature": [
+                    _FINE_BINS if rank < _FINE_COLUMNS else _COARSE_BINS for rank in ranks
+                ],
                 **self.objective.lightgbm,
                 **settings,
             },

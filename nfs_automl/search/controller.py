@@ -10,6 +10,8 @@ from nfs_automl.search.policy import Policy
 from nfs_automl.search.rules import Rules, Vocabulary
 
 _HIDDEN = 32
+_LEARNING_RATE, _ENTROPY_BONUS, _REWARDED_SHARE = 0.02, 0.02, 0.3
+_BIAS_SPEED = 3  # which columns matter is the first thing to learn
 _FORBIDDEN = -1e4
 
 
@@ -32,19 +34,20 @@ class Controller(Policy):
         self._operand_bias = parameter(rng, operands)
         self._start_bias = parameter(rng, len(vocabulary.numbers))
         tensors = [value for value in vars(self).values() if isinstance(value, torch.Tensor)]
-        self._optimiser = Adam(tensors + self._cell, 0.02)
+        self._optimiser = Adam(tensors + self._cell, _LEARNING_RATE)
         self._mask = torch.from_numpy(
             np.where(vocabulary.allowed, 0, _FORBIDDEN).astype(np.float32)
         )
         self._takes_operand = torch.from_numpy(vocabulary.takes_operand.astype(np.float32))
-        self._prior = torch.from_numpy(vocabulary.operand_prior.astype(np.float32))
-        self._operator_prior = torch.from_numpy(vocabulary.operator_prior.astype(np.float32))
+        # Plain operators on two columns are likeliest to help, so they start ahead.
+        prior = -vocabulary.step_costs - ~vocabulary.takes_operand
+        self._operator_prior = torch.from_numpy(prior.astype(np.float32))
 
     @torch.enable_grad()
     def propose(self, count: int) -> Rules:
         self._log_probabilities: list[torch.Tensor] = []
         self._entropies: list[torch.Tensor] = []
-        operand_bias = 3 * self._operand_bias + self._prior
+        operand_bias = _BIAS_SPEED * self._operand_bias
         operator_bias = self._operator_bias + self._operator_prior
         start_logits = self._start_bias + operand_bias[: len(self._start_bias)]
         starts = self._choose(start_logits.expand(count, -1))
@@ -79,13 +82,11 @@ class Controller(Policy):
         chosen = torch.cat(self._log_probabilities, 1)
         # Rewarding surprise is the sampled form of an entropy bonus.
         surprise = chosen.detach().mean(0) - chosen.detach()
-        self._optimiser.minimise(-(chosen * (advantages + 0.02 * surprise)).mean())
+        self._optimiser.minimise(-(chosen * (advantages + _ENTROPY_BONUS * surprise)).mean())
 
 
 def _advantages(returns: np.ndarray) -> np.ndarray:
     """Rank each step's returns and reward only the best: the search keeps its best, not its mean."""
     ranks = returns.argsort(axis=0, kind="stable").argsort(axis=0) / len(returns)
-    top = 0.3
-    merit = np.maximum(ranks - (1 - top), 0) / top * (returns > 0)
-    merit = merit**2
+    merit = (np.maximum(ranks - 1 + _REWARDED_SHARE, 0) / _REWARDED_SHARE) ** 2 * (returns > 0)
     return merit - merit.mean(axis=0)

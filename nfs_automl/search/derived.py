@@ -49,6 +49,11 @@ def key_columns(table: Table, columns: Sequence[Column]) -> list[Formula]:
     ]
 
 
+def key_readings(readings: Sequence[Formula]) -> list[Formula]:
+    """The calendar parts that rows are worth grouping by."""
+    return [reading for reading in readings if reading.name in ("hour", "weekday", "month", "date")]
+
+
 def crosses(keys: Sequence[Formula], others: Sequence[Formula]) -> list[Formula]:
     """Each key crossed with each of the others that it does not already hold."""
     found: dict[frozenset[Formula], Formula] = {}

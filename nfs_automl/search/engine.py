@@ -4,26 +4,31 @@ from __future__ import annotations
 
 from concurrent.futures import Executor
 from functools import partial
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 
 from nfs_automl.clock import Clock
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.search.booster import Booster
-from nfs_automl.search.candidates import Workbench
 from nfs_automl.search.exploration import Explorer
 from nfs_automl.search.guides import Guide, LinearGuide, Source, TreeGuide
 from nfs_automl.search.learner import Learner, default_estimator
-from nfs_automl.search.narrowing import by_worth, narrow
+from nfs_automl.search.narrowing import narrow
 from nfs_automl.search.objective import Objective
 from nfs_automl.search.policy import Policy
+from nfs_automl.search.polishing import polish, prune
 from nfs_automl.search.rules import Vocabulary
 from nfs_automl.search.selection import Selector
 from nfs_automl.search.settings import Outcome, Settings
 from nfs_automl.search.traits import is_tree_model
 from nfs_automl.search.validation import Validation
+from nfs_automl.search.workbench import Workbench
 from nfs_automl.table.table import Table
+
+_USUAL_ROUNDS, _MOST_FAILURES, _MOST_DOUBLINGS = 2, 4, 4
+# Each policy trains on this many rows, for this many batches, and hands on this many formulas.
+_POLICY_ROWS, _BATCHES, _FINDS = 3000, 10, 100
 
 
 class Engine:
@@ -65,14 +70,13 @@ class Engine:
         # With more columns, ranking and judging take a few times as long as the base model did.
         self._selection_seconds = 5 * clock.spent["base model"]
 
-        ranked = by_worth(columns, np.sum([fit.importances for fit in fits], axis=0))
         operators = {
             name: op
             for name, op in settings.operators.items()
             if validation.independent or not op.uses_target
         }
         self._bench = Workbench(
-            table.take(validation.searched), ranked, operators, settings.max_order, clock
+            table.take(validation.searched), columns, operators, settings.max_order, clock
         )
         self._guide: Guide = (
             TreeGuide(booster, self._bench, validation)
@@ -81,13 +85,13 @@ class Engine:
         )
 
     def run(self) -> None:
-        """Run the usual rounds and then, given a budget, longer ones until several fail in a row."""
+        """Run a round, and another if it helped. A budget buys longer ones until several fail."""
         failures = 0
         for done in count():
-            extra = done + 1 - 2
-            if extra > 0 and (not self._clock.limited or failures >= 4):
+            usual = done < _USUAL_ROUNDS and not failures
+            if not usual and (not self._clock.limited or failures >= _MOST_FAILURES):
                 return
-            effort = self._settings.effort * 2 ** min(max(extra, 0), 4)
+            effort = self._settings.effort * (1 if usual else 2 ** min(done, _MOST_DOUBLINGS))
             failures = 0 if self._round(effort) else failures + 1
 
     def _round(self, effort: float) -> bool:
@@ -96,11 +100,13 @@ class Engine:
             sources = self._guide.sources(kept)
             found = self._explore(sources, kept, effort)
         with self._clock.phase("shortlisting"):
-            new = self._shortlist(found, sources, kept)
+            new = self._shortlist(found, sources)
         with self._clock.phase("selecting"):
             worth = self._guide.rank(kept, new) if new else {}
             improved = False
-            for chosen in self._selector.improvements(list(worth)[: self._settings.max_features]):
+            for chosen in self._selector.improvements(
+                dict(islice(worth.items(), self._settings.max_features))
+            ):
                 self._outcome.worth = {formula: worth[formula] for formula in chosen}
                 improved = True
         self._outcome.reason = "no formula improved the model on rows that the search had not seen"
@@ -108,22 +114,24 @@ class Engine:
 
     def _explore(self, sources: list[Source], kept: list[Formula], effort: float) -> list[Formula]:
         """Train a policy on each source, side by side."""
-        rows = 3000
-        vocabulary = self._bench.vocabulary(kept, rows)
+        vocabulary = self._bench.vocabulary(kept, _POLICY_ROWS)
         if not (vocabulary.operators and vocabulary.numbers):
             return []
         explorers = [
-            Explorer(self._policy(vocabulary), source(rows), self._settings.trace_decay)
+            Explorer(
+                self._policy(vocabulary), source.proxy(_POLICY_ROWS), self._settings.trace_decay
+            )
             for source in sources
         ]
         deadline = self._clock.less(min(self._selection_seconds, 0.8 * self._clock.remaining))
-        for _ in range(max(1, round(effort * 12))):
+        for _ in range(max(1, round(effort * _BATCHES))):
             self._clock.check()
             list(self._pool.map(Explorer.train, explorers))
             if deadline.remaining <= 0:
                 break
         self._outcome.curves += [explorer.curve for explorer in explorers]
-        return [formula for explorer in explorers for formula in explorer.best(120)]
+        found = (formula for explorer in explorers for formula in explorer.best(_FINDS))
+        return [*map(self._bench.simplified, found)]
 
     def _policy(self, vocabulary: Vocabulary) -> Policy:
         arguments = (
@@ -137,18 +145,18 @@ class Engine:
 
         return Controller(*arguments)
 
-    def _shortlist(
-        self, found: list[Formula], sources: list[Source], kept: list[Formula]
-    ) -> list[Formula]:
+    def _shortlist(self, found: list[Formula], sources: list[Source]) -> list[Formula]:
         """Score candidates on all the searched rows, and keep those that add to each other."""
         bench, rows = self._bench, len(self._bench.table)
-        candidates = [*bench.readings, *bench.encodings(sources[-1](rows)), *found]
+        encodings = bench.encodings(sources[-1].proxy(rows))
+        written = [formula for formula in bench.permitted(found) if formula.operator]
 
         def best_for(source: Source) -> list[Formula]:
-            proxy = source(rows)
-            return [
-                bench.pruned(f, proxy) for f in bench.shortlist(candidates, source(rows), 25, 0)
-            ]
+            proxy = source.proxy(rows)
+            polished = [polish(written, bench, proxy)] if written else []
+            picked = bench.pick(
+                [*polished, *bench.readings, *encodings, *written], source.proxy(rows), source.picks
+            )
+            return [*polished, *(prune(f, bench, proxy) for f in picked if f not in polished)]
 
-        picks = [formula for picked in self._pool.map(best_for, sources) for formula in picked]
-        return self._guide.distinct([*self._guide.suggestions(kept), *picks], kept)
+        return [f for picked in self._pool.map(best_for, sources) for f in picked if f.operator]

@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
 from nfs_automl.formulas.formula import Formula
-from nfs_automl.formulas.simplify import simplify
+from nfs_automl.search.complexity import net_of_cost
 from nfs_automl.search.policy import Policy
-from nfs_automl.search.proxy import Proxy, net_of_steps
+from nfs_automl.search.proxy import Proxy
 from nfs_automl.search.returns import lambda_returns
 from nfs_automl.search.rules import Rules
+
+_BATCH = 256
+_WEAR = 0.05
+
+
+class _Find(NamedTuple):
+    merit: float
+    rules: Rules
+    rule: int
+    steps: int
 
 
 class Explorer:
@@ -23,48 +34,53 @@ class Explorer:
         self.trace_decay = trace_decay
         self.curve: list[tuple[float, float]] = []  # each batch's mean and best score
         # Rules that order the rows alike get the same score, so a score identifies a column.
-        self._found: dict[float, tuple[float, Rules, int, int]] = {}
+        self._found: dict[float, _Find] = {}
         self._visits: Counter[float] = Counter()
-        self._start_scores = proxy.score(policy.vocabulary.number_values)
+        vocabulary = policy.vocabulary
+        self._operand_scores = np.zeros(len(vocabulary.operands))
+        self._operand_scores[: len(vocabulary.numbers)] = proxy.score(
+            vocabulary.number_values
+        ).clip(0)
 
     def train(self) -> None:
-        """Run one batch. A step's reward is the rise in the best score of the rule so far."""
-        rules = self.policy.propose(256)
+        """Run one batch of rules, and update the policy."""
+        rules = self.policy.propose(_BATCH)
         scores, merits = self._score(rules)
-        start = np.maximum(self._start_scores[rules.starts], 0)[:, None]
-        rises = np.diff(np.maximum.accumulate(np.c_[start, merits], axis=1), axis=1)
-        worn = np.zeros(scores.shape)
-        for rule, step in zip(*np.nonzero(rises)):
+        rising = self._rises(rules, merits) > 0
+        visits = np.zeros(scores.shape)
+        for rule, step in zip(*np.nonzero(rising)):
             score, merit = scores[rule, step], merits[rule, step]
-            worn[rule, step] = self._visits[score]
-            if score not in self._found or merit > self._found[score][0]:
-                self._found[score] = merit, rules, rule, step + 1
-        self._visits.update(scores[rises > 0].tolist())
+            visits[rule, step] = self._visits[score]
+            if score not in self._found or merit > self._found[score].merit:
+                self._found[score] = _Find(merit, rules, rule, step + 1)
+        self._visits.update(scores[rising].tolist())
         # A column pays less each time that it is found again, which keeps the policy moving.
-        fresh = merits / (1 + 0.05 * worn) * (rises > 0)
-        rewards = np.diff(np.maximum.accumulate(np.c_[start, fresh], axis=1), axis=1)
+        rewards = self._rises(rules, rising * merits / (1 + _WEAR * visits))
         self.policy.learn(lambda_returns(rewards, self.trace_decay))
         best = merits.max(axis=1)
         self.curve.append((float(best.mean()), float(best.max())))
 
     def _score(self, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
-        """The score of every prefix, and the same after the charge for its steps."""
+        """The score of every prefix, and its merit: the score less the cost of its steps."""
         scores, merits = np.zeros((2, *rules.operators.shape))
-        for step, prefixes in enumerate(self.policy.vocabulary.run(rules, self.policy.steps)):
-            alive = prefixes.of_rule >= 0
-            at = prefixes.of_rule[alive]
-            scores[alive, step] = self.proxy.score(prefixes.values)[at]
-            merits[alive, step] = net_of_steps(scores[alive, step], prefixes.orders[at])
+        costs = self.policy.vocabulary.prefix_costs(rules)
+        for step, (values, of_rule) in enumerate(
+            self.policy.vocabulary.run(rules, self.policy.steps)
+        ):
+            alive = of_rule >= 0
+            scores[alive, step] = self.proxy.score(values)[of_rule[alive]]
+            merits[alive, step] = net_of_cost(scores[alive, step], costs[alive, step])
         return scores, merits
 
+    def _rises(self, rules: Rules, merits: np.ndarray) -> np.ndarray:
+        """How far each step beats the rule's earlier prefixes, and each of its operands alone."""
+        takes_operand = self.policy.vocabulary.takes_operand[rules.operators]
+        earlier = np.c_[self._operand_scores[rules.starts], merits[:, :-1]]
+        to_beat = np.maximum(earlier, self._operand_scores[rules.operands] * takes_operand)
+        return (merits - np.maximum.accumulate(to_beat, axis=1)).clip(0)
+
     def best(self, count: int) -> list[Formula]:
-        """The best distinct formulas found, with a share for each length so that short ones stay."""
-        ranked = sorted(self._found.values(), key=lambda entry: -entry[0])
-        short = [entry for entry in ranked[count:] if entry[3] == 1][: count // 2]
-        formulas = (
-            self.policy.vocabulary.formula(
-                rules.starts[rule], zip(rules.operators[rule, :steps], rules.operands[rule, :steps])
-            )
-            for _, rules, rule, steps in ranked[:count] + short
-        )
-        return list(dict.fromkeys(map(simplify, formulas)))
+        """The best formulas found, and half as many again of one step, which are the most robust."""
+        ranked = sorted(self._found.values(), key=lambda find: -find.merit)
+        short = [find for find in ranked[count:] if find.steps == 1][: count // 2]
+        return [self.policy.vocabulary.formula(*find[1:]) for find in ranked[:count] + short]

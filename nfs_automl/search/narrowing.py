@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from concurrent.futures import Executor
 
 import numpy as np
@@ -18,25 +17,21 @@ from nfs_automl.table.table import Table
 _COLUMNS_AT_ONCE = 500
 
 
-def by_worth(columns: Sequence[Column], worth: np.ndarray) -> list[Column]:
-    return [columns[i] for i in np.argsort(-worth, kind="stable")]
-
-
 def narrow(
     table: Table, objective: Objective, validation: Validation, clock: Clock, pool: Executor
 ) -> list[Column]:
-    """The columns that LightGBM uses most. Very many compete in heats, so cost stays linear."""
+    """The columns that LightGBM uses most, best first. Very many compete in heats."""
 
     def winners(heat: list[Column]) -> list[Column]:
         booster = Booster(table, heat, objective, clock, pool)
         worth = booster.fit(
-            [], (validation.searched, validation.unseen), feature_fraction=0.3
+            [], (validation.searched, validation.unseen), feature_fraction=0.7
         ).importances
-        return by_worth(heat, worth)[:MAX_SEARCHED_COLUMNS]
+        return [heat[i] for i in np.argsort(-worth, kind="stable")[:MAX_SEARCHED_COLUMNS]]
 
     columns = table.usable
-    while len(columns) > MAX_SEARCHED_COLUMNS:
+    while len(columns) > _COLUMNS_AT_ONCE:
         count = -(-len(columns) // _COLUMNS_AT_ONCE)
         heats = [columns[start::count] for start in range(count)]
         columns = [column for heat in pool.map(winners, heats) for column in heat]
-    return columns
+    return winners(columns)

@@ -49,12 +49,12 @@ class Objective:
             return weights * np.logaddexp(0, (1 - 2 * labels) * scores[:, 0])
         return -weights * special.log_softmax(scores, axis=1)[np.arange(len(rows)), labels]
 
-    def constant(self, rows: np.ndarray) -> np.ndarray:
-        """The raw scores, for any row, of a model that knows only the labels of `rows`."""
-        mean = np.average(self._goals(rows), axis=0, weights=self.weights[rows])[None]
-        if self.is_regression:
-            return mean
-        return (special.logit if self.outputs == 1 else np.log)(np.clip(mean, 1e-6, 1 - 1e-6))
+    def constant(self, rows: np.ndarray, count: int) -> np.ndarray:
+        """The raw scores, for `count` rows, of a model that knows only the labels of `rows`."""
+        mean = np.average(self._goals(rows), axis=0, weights=self.weights[rows])
+        if not self.is_regression:
+            mean = (special.logit if self.outputs == 1 else np.log)(mean.clip(1e-6, 1 - 1e-6))
+        return np.tile(mean, (count, 1))
 
     def derivatives(self, scores: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's negative gradients, and one hessian that its outputs share."""

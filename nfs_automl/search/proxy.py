@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import heapq
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from typing import Callable
 
 import numpy as np
 
 from nfs_automl.search import kernels
+from nfs_automl.search.complexity import net_of_cost
 
 _BINS = 16
 _EDGE_SAMPLE = 255
-# Each step must earn its place: a fixed charge, and a share of the score.
-_STEP_CHARGE, _STEP_SHARE = 1.5, 0.02
+_REACHES = (4, 16, 64, 256)
 
 
 class Proxy(ABC):
-    """Scores rows of candidate values, in units of chi-squared: noise scores about 0 ± 5."""
+    """Scores rows of candidate values as a log-likelihood ratio: noise scores about 0 ± 5."""
 
     @abstractmethod
     def score(self, values: np.ndarray) -> np.ndarray:
@@ -27,29 +27,35 @@ class Proxy(ABC):
     def absorb(self, values: np.ndarray) -> None:
         """Count what one candidate explains as explained, so that its copies score nothing."""
 
+    def fine_measure(self, example: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """A slower score that tells apart candidates about as good as `example`."""
+        return self.score
+
     def pick(
-        self, values: np.ndarray, orders: Sequence[int], count: int, least: float
+        self, values: np.ndarray, costs: np.ndarray, count: int, least: float
     ) -> dict[int, float]:
         """Choose up to `count` candidates that each add to those before, absorbing them."""
-        scores = net_of_steps(self.score(values), np.array(orders))
-        queue = sorted((-score, row) for row, score in enumerate(scores) if score > least)
+        merits = net_of_cost(self.score(values), costs)
+        queue = sorted((-merit, row) for row, merit in enumerate(merits) if merit > least)
         chosen: dict[int, float] = {}
         while queue and len(chosen) < count:
             row = heapq.heappop(queue)[1]
             # Absorbing mostly lowers scores, so only the front of the queue is scored again.
-            score = net_of_steps(self.score(values[row : row + 1]), orders[row])[0]
-            if score <= least:
+            merit = net_of_cost(self.score(values[row : row + 1]), costs[row])[0]
+            if merit <= least:
                 continue
-            if queue and score < -queue[0][0]:
-                heapq.heappush(queue, (-score, row))
+            if queue and merit < -queue[0][0]:
+                heapq.heappush(queue, (-merit, row))
             else:
-                chosen[row] = float(score)
+                chosen[row] = float(merit)
                 self.absorb(values[row])
         return chosen
 
 
-def net_of_steps(scores: np.ndarray, orders: np.ndarray | int) -> np.ndarray:
-    return scores * (1 - _STEP_SHARE) ** orders - _STEP_CHARGE * orders
+def _likelihood_ratio(explained: np.ndarray, loss: float, rows: int, outputs: int) -> np.ndarray:
+    """On this scale, halving the error that is left is worth as much at any level."""
+    share = np.minimum(explained / max(loss, 1e-30), 1 - 1e-6)
+    return -rows * np.sqrt(outputs) * np.log1p(-share)
 
 
 class HistogramProxy(Proxy):
@@ -59,13 +65,29 @@ class HistogramProxy(Proxy):
         self._lanes = np.ascontiguousarray(np.c_[hessians, hessians, gradients], dtype=np.float32)
         self._ridge = 10 * float(hessians.mean())
         self._square_gradients()
-        noise = self._lanes[:, 1].sum(dtype=float) / hessians.sum() / np.sqrt(gradients.shape[1])
-        self._noise = max(noise, 1e-30)
 
     def score(self, values: np.ndarray) -> np.ndarray:
         gains = np.empty(len(values))
         kernels.histogram_gains(values, _edges(values), self._lanes, self._ridge, gains)
-        return gains / self._noise
+        return self._scaled(gains)
+
+    def fine_measure(self, example: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Predict each row from its neighbours in rank, as many as suit `example` best."""
+        reach = max(_REACHES, key=lambda reach: self._smoothed_gain(example, reach))
+        return lambda values: self._scaled(
+            np.array([self._smoothed_gain(row, reach) for row in values])
+        )
+
+    def _smoothed_gain(self, values: np.ndarray, reach: int) -> float:
+        lanes = self._lanes.take(values.argsort(), axis=0).T
+        running = np.pad(lanes, ((0, 0), (reach + 1, reach))).cumsum(axis=1, dtype=float)
+        around = running[:, 2 * reach + 1 :] - running[:, : -2 * reach - 1] - lanes
+        steps = around[2:] / around[0]
+        return float((steps * (2 * lanes[2:] - lanes[0] * steps)).sum())
+
+    def _scaled(self, gains: np.ndarray) -> np.ndarray:
+        rows, lanes = self._lanes.shape
+        return _likelihood_ratio(gains, self._loss, rows, lanes - 2)
 
     def absorb(self, values: np.ndarray) -> None:
         bins = bin_values(values[None])[0]
@@ -77,6 +99,8 @@ class HistogramProxy(Proxy):
 
     def _square_gradients(self) -> None:
         self._lanes[:, 1] = np.einsum("ij,ij->i", self._lanes[:, 2:], self._lanes[:, 2:])
+        hessian, squares = self._lanes[:, :2].T
+        self._loss = float(squares.sum() / hessian.mean())
 
 
 def _edges(values: np.ndarray) -> np.ndarray:
@@ -106,16 +130,16 @@ class LinearProxy(Proxy):
         self._basis = (terms @ (directions[:, kept] / np.sqrt(strengths[kept]))).astype(np.float32)
         residuals = (gradients / self._root[:, None]).astype(np.float32)
         self._residuals = residuals - self._basis @ (self._basis.T @ residuals)
-        noise = np.square(self._residuals).sum(axis=1).mean() / np.sqrt(gradients.shape[1])
-        self._noise = max(float(noise), 1e-30)
 
     def score(self, values: np.ndarray) -> np.ndarray:
         terms = self._terms(values)
-        novel = 1 - np.square(terms @ self._basis).sum(axis=1)
+        terms -= (terms @ self._basis) @ self._basis.T
+        novel = np.einsum("ij,ij->i", terms, terms)
         # As for histograms, only agreement between different rows counts.
-        own = np.square(terms) @ np.square(self._residuals).sum(axis=1)
-        agreement = np.square(terms @ self._residuals).sum(axis=1) - own
-        return np.where(novel > 1e-4, agreement / (novel + 1e-3), 0) / self._noise
+        squares = np.square(self._residuals).sum(axis=1)
+        agreement = np.square(terms @ self._residuals).sum(axis=1) - np.square(terms) @ squares
+        explained = np.where(novel > 1e-4, agreement / (novel + 1e-9), 0).astype(float)
+        return _likelihood_ratio(explained, float(squares.sum()), *self._residuals.shape)
 
     def absorb(self, values: np.ndarray) -> None:
         term = self._terms(values[None])[0]

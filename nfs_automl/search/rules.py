@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from nfs_automl.formulas.evaluation import fitted_parts
 from nfs_automl.formulas.formula import Formula, apply
 from nfs_automl.formulas.operator import Operator
+from nfs_automl.search.complexity import cost, has_domain, is_grouped, outside_domain, step_cost
 from nfs_automl.table.values import Keys, Kind
 
 
@@ -25,8 +27,7 @@ class Prefixes(NamedTuple):
     """The distinct results of a batch of rules after some step."""
 
     values: np.ndarray  # (prefixes, rows)
-    orders: np.ndarray
-    of_rule: np.ndarray  # each rule's row in `values`, or -1 once it is past the order limit
+    of_rule: np.ndarray  # each rule's row in `values`, or -1 for a rule that has ended
 
 
 def is_step(operator: Operator) -> bool:
@@ -43,55 +44,66 @@ class Vocabulary:
     number_values: np.ndarray  # (numbers, rows), float32
     keys: Sequence[Formula] = ()
     key_values: Sequence[Keys] = ()
+    readable: bool = False  # whether a second fitted statistic or a domain error ends a rule
 
     def __post_init__(self) -> None:
         self.operands = [*self.numbers, *self.keys]
-        self.orders = np.array([operand.order for operand in self.operands])
-        self.operators = [op for op in self.operators if self.keys or Kind.KEYS not in op.inputs]
+        self.operators = [op for op in self.operators if self.keys or not is_grouped(op)]
         self.takes_operand = np.array([op.arity == 2 for op in self.operators], dtype=bool)
-        takes_key = np.array([Kind.KEYS in op.inputs for op in self.operators], dtype=bool)
+        takes_key = np.array([*map(is_grouped, self.operators)], dtype=bool)
+        self._fitted = np.array([bool(op.summarise) for op in self.operators], dtype=int)
         position = np.arange(len(self.operands))
         fits = takes_key[:, None] == (position >= len(self.numbers))
         self.allowed = np.where(self.takes_operand[:, None], fits, position == 0)
-        self.operand_prior = np.zeros(len(self.operands))
-        self.operator_prior = np.array(
-            [-1.0 * bool(op.summarise) - 1.0 * (op.arity == 1) for op in self.operators]
-        )
+        self.step_costs = np.array([*map(step_cost, self.operators)])
+        self._operand_costs = np.array([*map(cost, self.operands)])
+        self._operand_fits = np.array([len(fitted_parts([operand])) for operand in self.operands])
+        self._operand_orders = np.array([operand.order for operand in self.operands])
 
-    def formula(self, start: int, steps: Iterable[tuple[int, int]]) -> Formula:
-        formula = self.numbers[start]
-        for index, operand in steps:
+    def formula(self, rules: Rules, rule: int, steps: int) -> Formula:
+        """The first `steps` steps of one rule."""
+        formula = self.numbers[rules.starts[rule]]
+        for index, operand in zip(rules.operators[rule, :steps], rules.operands[rule]):
             operator = self.operators[index]
             formula = apply(operator, *(formula, self.operands[operand])[: operator.arity])
         return formula
 
+    def prefix_costs(self, rules: Rules) -> np.ndarray:
+        return self._running_total(rules, self.step_costs[rules.operators], self._operand_costs)
+
+    def _running_total(
+        self, rules: Rules, of_steps: np.ndarray | int, of_operands: np.ndarray
+    ) -> np.ndarray:
+        added = of_steps + of_operands[rules.operands] * self.takes_operand[rules.operators]
+        return of_operands[rules.starts, None] + added.cumsum(axis=1)
+
     def run(self, rules: Rules, max_order: int) -> Iterator[Prefixes]:
         """Compute a batch step by step, with one array call per operator."""
-        done = Prefixes(self.number_values, self.orders, rules.starts)
-        for operators, operands in zip(rules.operators.T, rules.operands.T):
-            cost = 1 + self.orders[operands] * self.takes_operand[operators]
-            orders = done.orders[done.of_rule] + cost
-            alive = np.flatnonzero((done.of_rule >= 0) & (orders <= max_order))
-            if not len(alive):
-                return
-            shape = (len(self.operators), len(self.operands), len(done.values))
-            steps = np.ravel_multi_index(
-                (operators[alive], operands[alive], done.of_rule[alive]), shape
+        live = self._running_total(rules, 1, self._operand_orders) <= max_order
+        if self.readable:
+            live &= (
+                self._running_total(rules, self._fitted[rules.operators], self._operand_fits) <= 1
             )
-            distinct, first, inverse = np.unique(steps, return_index=True, return_inverse=True)
-            of_rule = np.full(len(operators), -1)
-            of_rule[alive] = inverse
-            values = self._apply(*np.unravel_index(distinct, shape), done.values)
-            done = Prefixes(values, orders[alive[first]], of_rule)
-            yield done
+        values, of_rule = self.number_values, rules.starts
+        for operators, operands, alive in zip(rules.operators.T, rules.operands.T, live.T):
+            if not alive.any():
+                return
+            shape = (len(self.operators), len(self.operands), len(values))
+            steps = np.ravel_multi_index((operators[alive], operands[alive], of_rule[alive]), shape)
+            of_rule = np.full(len(alive), -1)
+            distinct, of_rule[alive] = np.unique(steps, return_inverse=True)
+            operators, operands, parents = np.unravel_index(distinct, shape)
+            values = values[parents]
+            self._apply(operators, operands, values)
+            yield Prefixes(values, of_rule)
 
-    def _apply(
-        self, operators: np.ndarray, operands: np.ndarray, parents: np.ndarray, before: np.ndarray
-    ) -> np.ndarray:
-        values = before[parents]
+    def _apply(self, operators: np.ndarray, operands: np.ndarray, values: np.ndarray) -> None:
+        """Take one step on each row of `values`, in place. Rows come sorted by operator."""
         bounds = np.searchsorted(operators, np.arange(len(self.operators) + 1))
         with np.errstate(all="ignore"):
             for operator, low, high in zip(self.operators, bounds, bounds[1:]):
+                if self.readable and has_domain(operator):
+                    values[low:high][outside_domain(operator, values[low:high])] = np.nan
                 if operator.summarise:
                     for row, operand in zip(values[low:high], operands[low:high]):
                         arguments = (row, self._operand_values(operand))[: operator.arity]
@@ -99,7 +111,6 @@ class Vocabulary:
                 elif high > low:
                     second = [self.number_values[operands[low:high]]] if operator.arity == 2 else []
                     values[low:high] = operator.function(values[low:high], *second)
-        return values
 
     def _operand_values(self, operand: int) -> np.ndarray | Keys:
         count = len(self.numbers)

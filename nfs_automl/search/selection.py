@@ -3,17 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Callable
+from typing import Callable, NamedTuple
 
 import numpy as np
 
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.search.booster import Booster
-from nfs_automl.search.validation import Validation, compare
+from nfs_automl.search.validation import Split, Validation
 
-Losses = list[np.ndarray]
+Losses = list[np.ndarray]  # per split, the loss of each test row or block of rows
 
-_SIGNAL_T = 2.5
+_CORE_SHARE = 0.1  # of the best feature's worth
+_NEARLY_ALL = 0.98
+# The bars, in standard errors of the paired losses.
+_LOWEST_BAR, _HIGHEST_BAR, _BAR_PER_NOISE = 1.25, 3.5, 30
+_UNSEEN_BAR, _NO_WORSE_BAR, _SIGNAL_BAR = -0.25, -1.0, 2.5
+
+
+class Change(NamedTuple):
+    """A fall in loss."""
+
+    t: float  # its mean, in standard errors
+    noise: float  # its standard error, as a share of the loss
+
+
+def compare(before: Losses, after: Losses) -> Change:
+    old, new = np.concatenate(before), np.concatenate(after)
+    scored = np.isfinite(old) & np.isfinite(new)
+    if scored.sum() < 2:
+        return Change(0.0, np.inf)
+    falls, level = old[scored] - new[scored], old[scored].mean()
+    error = max(falls.std(ddof=1) / np.sqrt(len(falls)), 1e-150)
+    # A negative loss is a negated score such as accuracy, whose room to improve ends at 1.
+    room = min(abs(level), abs(1 + level))
+    return Change(falls.mean() / error, error / max(room, 1e-150))
 
 
 class Selector:
@@ -25,38 +48,57 @@ class Selector:
         self._judge = judge
         self._booster = booster
         self._validation = validation
+        self._unseen = slice(-validation.n_unseen, None)
         self._kept: list[Formula] = []
         self._losses = judge([])
 
-    def improvements(self, ranked: list[Formula]) -> Iterator[list[Formula]]:
-        """Try the leading features, yielding each set that beats the best so far."""
-        for size in [30]:
-            trial = ranked[:size]
-            if set(trial) <= set(self._kept):
-                return
-            losses = self._judge(trial)
-            if self._improves(losses, trial) and self._label_is_predictable(trial):
-                self._kept, self._losses = trial, losses
-                yield trial
+    def improvements(self, worth: dict[Formula, float]) -> Iterator[list[Formula]]:
+        """Try the features together and then their core alone, yielding each set that is kept."""
+        trial, first = list(worth), not self._kept
+        if set(trial) <= set(self._kept):
+            return
+        won = self._keep_if(self._is_better, trial)
+        if won:
+            yield trial
+        core = [formula for formula in trial if worth[formula] >= _CORE_SHARE * max(worth.values())]
+        rest_is_idle = sum(worth[formula] for formula in core) >= _NEARLY_ALL * sum(worth.values())
+        if won and rest_is_idle and core != trial:
+            if self._keep_if(self._is_no_worse, core):
+                yield core
+        elif first and 2 * len(core) <= len(trial) and self._keep_if(self._is_better, core):
+            yield core
 
-    def _improves(self, losses: Losses, trial) -> bool:
-        """All splits give the precise comparison, and the unseen ones the unbiased."""
-        unseen = slice(-self._validation.n_unseen, None)
-        a, u = compare(self._losses, losses), compare(self._losses[unseen], losses[unseen])
-        return a.t > 1 and u.t > -0.5
+    def _keep_if(self, passes: Callable[[Losses], bool], trial: list[Formula]) -> bool:
+        losses = self._judge(trial)
+        if not (passes(losses) and self._label_is_predictable(trial)):
+            return False
+        self._kept, self._losses = trial, losses
+        return True
+
+    def _is_better(self, losses: Losses) -> bool:
+        """All splits give the precise comparison, and the unseen ones the unbiased.
+
+        The noisier the comparison, the more a search can flatter itself and the more a mistake
+        costs, so the higher the bar.
+        """
+        overall = compare(self._losses, losses)
+        unseen = compare(self._losses[self._unseen], losses[self._unseen])
+        bar = min(_LOWEST_BAR + _BAR_PER_NOISE * overall.noise, _HIGHEST_BAR)
+        return overall.t > bar and unseen.t > _UNSEEN_BAR
+
+    def _is_no_worse(self, losses: Losses) -> bool:
+        return compare(self._losses, losses).t > _NO_WORSE_BAR
 
     def _label_is_predictable(self, trial: list[Formula]) -> bool:
-        """Among enough formulas some fit any label, so a model must first beat a constant fairly."""
-        objective, validation = self._booster.objective, self._validation
-        fair = [([], validation.folds), (trial, validation.splits)]
-        for (formulas, splits), first in zip(fair, (0, -validation.n_unseen)):
-            chance = [
-                objective.losses(objective.constant(train).repeat(len(test), axis=0), test)
-                for train, test in splits
-            ]
-            if (
-                compare(chance[first:], self._booster.losses(formulas, splits)[first:]).t
-                > _SIGNAL_T
-            ):
-                return True
-        return False
+        """Among enough formulas some fit any label, so a model must beat a constant fairly."""
+        return self._beats_constant(
+            [], self._validation.folds, slice(None)
+        ) or self._beats_constant(trial, self._validation.splits, self._unseen)
+
+    def _beats_constant(self, formulas: list[Formula], splits: list[Split], which: slice) -> bool:
+        objective = self._booster.objective
+        chance = [
+            objective.losses(objective.constant(train, len(test)), test)
+            for train, test in splits[which]
+        ]
+        return compare(chance, self._booster.losses(formulas, splits)[which]).t > _SIGNAL_BAR

@@ -1,11 +1,11 @@
-"""Which rows are searched, which judge the result, and what counts as an improvement."""
+"""Which rows are searched, and which judge the result."""
 
 from __future__ import annotations
 
 from collections import deque
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -94,20 +94,3 @@ def _sampled_splits(cv: Any, target: Target, rows: np.ndarray) -> list[Split]:
             "cv gave no split with labelled rows on both sides. Pass another splitter."
         )
     return usable
-
-
-class Change(NamedTuple):
-    """The mean fall in loss, and how many standard errors it is from none."""
-
-    mean: float
-    t: float
-
-
-def compare(before: list[np.ndarray], after: list[np.ndarray]) -> Change:
-    """Compare paired losses, given per split."""
-    falls = np.concatenate(before) - np.concatenate(after)
-    falls = falls[np.isfinite(falls)]
-    if len(falls) < 2:
-        return Change(0.0, 0.0)
-    error = falls.std(ddof=1) / np.sqrt(len(falls))
-    return Change(float(falls.mean()), float(falls.mean() / max(error, 1e-300)))
