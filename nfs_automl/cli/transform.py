@@ -1,7 +1,7 @@
 """`nfs transform`: add saved features to a table."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,10 +10,6 @@ from nfs_automl.cli.display import remark, say
 from nfs_automl.clock import Clock
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.progress import progress_bar
-
-if TYPE_CHECKING:
-    from nfs_automl.formulas.features import FeatureSet
-    from nfs_automl.table.columns import Column
 
 
 def transform(
@@ -35,20 +31,14 @@ def transform(
         from nfs_automl import load
         from nfs_automl.files.extending import extend
         from nfs_automl.files.reading import open_table
+        from nfs_automl.files.typed import TypedReader
         from nfs_automl.files.writing import check_output
 
         check_output(out, inputs=[features, data])
         fitted = load(features).feature_set_
-        columns = _needed(fitted)
         reading = ReadOptions(encoding, decimal, date_order, missing or (), skip_rows or ())
         source = open_table(data, [column.name for column in fitted.columns], reading)
-        rows = extend(source, columns, fitted.names, fitted.compute, out)
+        rows = extend(TypedReader.for_features(source, fitted), fitted.names, fitted.compute, out)
     for note in source.notes:
         remark(note)
     say(f"Wrote {rows:,} row(s) with {len(fitted.names)} new column(s) to {out}.")
-
-
-def _needed(fitted: "FeatureSet") -> list["Column"]:
-    """The columns that a file must have: those that were excluded or ignored may be absent."""
-    used = set(fitted.identity).union(*(formula.columns for formula in fitted.formulas))
-    return [column for column in fitted.columns if column.name in used or not column.ignored]

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from nfs_automl.files.names import fold
+from nfs_automl.table.values import hash_texts
 
 _MOST_CHECKED = 1000  # past this many values a column holds codes, whose case may matter
 
@@ -19,10 +21,28 @@ def respell(cells: pd.Series, spellings: Sequence[str]) -> pd.Series:
     return cells.replace(changes) if changes else cells
 
 
+def recognise(cells: pd.Series, known: np.ndarray) -> dict[str, str]:
+    """The known spelling of each value that is unknown as it stands.
+
+    Saved features hold only hashes of categories, so the likely spellings are tried in turn.
+    """
+    if len(known) > _MOST_CHECKED:
+        return {}
+    texts = cells.dropna().unique()
+    unknown = np.asarray(texts, dtype=object)[~np.isin(hash_texts(texts), known)]
+    plain = [fold(text.rstrip(".")) for text in unknown]
+    found: dict[str, str] = {}
+    for case in (str.upper, str.title, str.capitalize, str.lower):
+        spelt = np.array([case(text) for text in plain], dtype=object)
+        hits = np.isin(hash_texts(spelt), known)
+        found.update(zip(unknown[hits], spelt[hits]))
+    return found
+
+
 def reconcile(cells: pd.Series) -> tuple[pd.Series, str | None]:
     """Merge the spellings of a two-valued column, and remark on those of any column.
 
-    Only a two-valued column's values are saved, so no other could be merged alike in later files.
+    Among more values, case may be all that tells two apart, as with the genotypes Aa and aa.
     """
     distinct = cells.value_counts().index
     if len(distinct) > _MOST_CHECKED:

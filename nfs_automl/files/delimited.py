@@ -17,10 +17,11 @@ from nfs_automl.files.formats import compression
 from nfs_automl.files.header import find_header
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.files.source import Chunk, Source
-from nfs_automl.files.texts import normalize
+from nfs_automl.files.texts import matches, normalize
 
-MAX_ROW_BYTES = 4 * 2**20  # also the size of a chunk
+MAX_ROW_BYTES = 4 * 2**20  # also the size of a chunk, of which Arrow reads up to 32 ahead
 _START_CHARACTERS = 2**16
+_TOTALS = r"(?i)^\s*((grand )?totals?|sum):?\s*$"
 # What programs write for no value. "None" and "-" are often real categories.
 _NULLS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
 
@@ -46,6 +47,11 @@ class CsvSource(Source):
         texts = chunk.table.column(position).cast(pa.large_string()).combine_chunks()
         texts = pc.utf8_trim_whitespace(normalize(texts, "NFC"))
         return pc.if_else(pc.is_in(texts, self._nulls), None, texts)
+
+    def ends_in_totals(self, chunk: Chunk) -> bool:
+        label = next(cells for cells in chunk.table.itercolumns() if cells[-1].as_py())
+        totals = matches(label, _TOTALS).combine_chunks()
+        return totals[-1].as_py() and totals.true_count == 1
 
     def chunks(self) -> Iterator[Chunk]:
         last, empty = None, 0

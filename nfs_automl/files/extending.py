@@ -13,21 +13,19 @@ from nfs_automl.errors import InputError, listing
 from nfs_automl.files.formats import is_parquet
 from nfs_automl.files.notation import Notation
 from nfs_automl.files.numbers import first_code, plain_numbers
-from nfs_automl.files.reading import TypedReader
 from nfs_automl.files.source import Source
+from nfs_automl.files.typed import TypedReader
 from nfs_automl.files.writing import write_table
-from nfs_automl.table.columns import Column
 
 
 def extend(
-    source: Source,
-    columns: Sequence[Column],
+    reader: TypedReader,
     names: Sequence[str],
     compute: Callable[[pd.DataFrame], np.ndarray],
     out: Path,
 ) -> int:
-    """Add the columns `names`, which `compute` makes from typed `columns`. Count the rows."""
-    reader = TypedReader(source, columns)
+    """Add the columns `names`, which `compute` makes from each typed chunk. Count the rows."""
+    source = reader.source
     if taken := sorted(set(names).intersection(source.names)):
         raise InputError(
             f"{source.path} already has {listing(taken)}, which would be added. "

@@ -27,14 +27,15 @@ class ParquetSource(Source):
         self.names = ["" if name.startswith(_UNNAMED_INDEX) else name for name in self.names]
 
     def cells(self, chunk: Chunk, position: int) -> pa.Array:
-        cells = chunk.table.column(position)
+        # A copy, because if_else in Arrow 21 garbles text that is a slice of a longer array.
+        cells = pa.concat_arrays(chunk.table.column(position).chunks)
         if pa.types.is_decimal(cells.type):
             cells = cells.cast(pa.float64())
         elif cells.type in ("string", "large_string", "string_view"):
             cells = cells.cast(pa.large_string())
             marks = pa.array(self.options.missing, pa.string())
             cells = pc.if_else(pc.is_in(cells, marks), None, cells)
-        return cells.combine_chunks()
+        return cells
 
     def chunks(self) -> Iterator[Chunk]:
         first = 1

@@ -1,9 +1,9 @@
-"""Read a file into frames: whole and with types guessed to learn, in chunks with types known."""
+"""Open a table, and read it whole with its types guessed, as a command that learns does."""
 
 from __future__ import annotations
 
 import shlex
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nfs_automl.errors import InputError
-from nfs_automl.files.categories import reconcile, respell
+from nfs_automl.files.categories import reconcile
 from nfs_automl.files.conversion import TextColumn, without_missing_marks
 from nfs_automl.files.delimited import CsvSource
 from nfs_automl.files.formats import is_parquet
@@ -23,9 +23,8 @@ from nfs_automl.files.options import ReadOptions
 from nfs_automl.files.parquet import ParquetSource
 from nfs_automl.files.source import Chunk, Source
 from nfs_automl.files.texts import matches
-from nfs_automl.table.columns import Column
 
-_TOTALS = r"(?i)^\s*((grand )?totals?|sum):?\s*$"
+_RECENT_DAYS = (32_874, 51_136)  # 1990 to 2039, as a spreadsheet counts days
 
 
 def open_table(path: Path, expected: Iterable[str], options: ReadOptions) -> Source:
@@ -53,49 +52,26 @@ def read_whole(
         if texts.type == "large_string" and name not in untouched
     }
     notation = Notation(source, [positions[n] for n in kinds if kinds[n] != "categorical"])
-    index, columns = pd.Index(chunk.rows), {}
+    columns = {}
     for name, values in cells.items():
         if kinds.get(name, "categorical") != "categorical":
             advice = f" If the column holds labels, pass {_option(name, 'categorical')}."
             text = TextColumn(name, values, chunk.rows, notation, "" if name in types else advice)
             values = text.times() if kinds[name] == "time" else text.numbers()
-        columns[name] = _series(name, values, index)
+        if kinds.get(name) == "continuous" and name not in types and _may_count_days(values):
+            source.note(
+                f"Column {name!r} is read as numbers. If {values.drop_null()[0]} is a "
+                "spreadsheet's count of days, format the column as dates and save it again."
+            )
+        columns[name] = chunk.series(name, values)
         if kinds.get(name) == "categorical":
             columns[name], remark = reconcile(columns[name])
             if remark:
                 source.note(remark)
     for position, name in enumerate(source.names):
-        if not name and source.cells(chunk, position).null_count < len(index):
+        if not name and source.cells(chunk, position).null_count < len(chunk.rows):
             source.note(f"Column {position + 1} has no name, and is left out.")
-    return pd.DataFrame(columns, index, copy=False)
-
-
-class TypedReader:
-    """Reads a file's chunks with the column types stored at `fit`."""
-
-    def __init__(self, source: Source, columns: Sequence[Column]) -> None:
-        self._source = source
-        self._columns = columns
-        self._positions = locate((column.name for column in columns), source.names, source.path)
-        self.notation = Notation(
-            source, [self._positions[c.name] for c in columns if not c.textual]
-        )
-
-    def __iter__(self) -> Iterator[tuple[Chunk, pd.DataFrame]]:
-        """Each chunk as the file holds it, and as a frame of the typed columns."""
-        for chunk in self._source.chunks():
-            index = pd.Index(chunk.rows)
-            columns = {column.name: self._read(chunk, column, index) for column in self._columns}
-            yield chunk, pd.DataFrame(columns, index, copy=False)
-
-    def _read(self, chunk: Chunk, column: Column, index: pd.Index) -> pd.Series:
-        values = self._source.cells(chunk, self._positions[column.name])
-        is_text = values.type == "large_string"
-        if is_text and not column.textual:
-            text = TextColumn(column.name, values, chunk.rows, self.notation)
-            values = text.times() if column.type == "time" else text.numbers()
-        cells = _series(column.name, values, index)
-        return respell(cells, column.levels) if is_text and column.levels else cells
+    return pd.DataFrame(columns, chunk.index, copy=False)
 
 
 def _guessed_kind(source: Source, name: str, texts: pa.Array, chunk: Chunk) -> str:
@@ -124,20 +100,12 @@ def _option(name: str, kind: str) -> str:
 
 
 def _without_totals(source: Source, chunk: Chunk) -> Chunk:
-    """Leave out a last row that starts with a word such as "Total", which no other row has."""
-    if source.separator is None:
-        return chunk
-    label = next(column for column in chunk.table.itercolumns() if column[-1].as_py().strip())
-    totals = matches(label, _TOTALS).combine_chunks()
-    if totals.true_count > 1 or not totals[-1].as_py():
+    if not source.ends_in_totals(chunk):
         return chunk
     source.note(f"Row {chunk.rows[-1]} holds totals, and is left out.")
     return Chunk(chunk.table.slice(0, len(chunk.rows) - 1), chunk.rows[:-1])
 
 
-def _series(name: str, values: pa.Array, index: pd.Index) -> pd.Series:
-    # As floats, long whole numbers with gaps would lose their last digits.
-    gappy = pa.types.is_integer(values.type) and values.null_count
-    cells = values.to_pandas(date_as_object=False, types_mapper=pd.ArrowDtype if gappy else None)
-    cells.index, cells.name = index, name
-    return cells
+def _may_count_days(numbers: pa.Array) -> bool:
+    low, high = pc.min_max(numbers).as_py().values()
+    return low is not None and _RECENT_DAYS[0] <= low < high <= _RECENT_DAYS[1]

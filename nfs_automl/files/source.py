@@ -5,9 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from nfs_automl.errors import InputError
@@ -21,6 +23,18 @@ class Chunk:
 
     table: pa.Table
     rows: np.ndarray  # each row's number, as a spreadsheet would show it
+
+    @cached_property
+    def index(self) -> pd.Index:
+        return pd.Index(self.rows)
+
+    def series(self, name: str, values: pa.Array) -> pd.Series:
+        """One value for each row, indexed so that any later message names the right row."""
+        # As floats, long whole numbers with gaps would lose their last digits.
+        exact = pd.ArrowDtype if pa.types.is_integer(values.type) and values.null_count else None
+        cells = values.to_pandas(date_as_object=False, types_mapper=exact)
+        cells.index, cells.name = self.index, name
+        return cells
 
 
 class Source(ABC):
@@ -47,6 +61,10 @@ class Source(ABC):
     @abstractmethod
     def cells(self, chunk: Chunk, position: int) -> pa.Array:
         """A column's values, with nulls where they are missing."""
+
+    def ends_in_totals(self, chunk: Chunk) -> bool:
+        """Whether the last row looks like a spreadsheet's totals."""
+        return False
 
     def whole(self) -> Chunk:
         chunks = list(self.chunks())

@@ -31,6 +31,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inh
 
 @pytest.fixture(autouse=True)
 def _saved_features(nfs, few):
+    save_features(nfs, few)
+
+
+def save_features(nfs, few):
     """f.json: the types that `nfs fit` finds, with two known formulas."""
     nfs("fit few.csv --target risk --group clinic --exclude seen --out f.json")
     search = load("f.json")
@@ -56,6 +60,16 @@ def test_a_code_is_its_own_category_in_a_file_without_target_or_group(nfs, few, 
     assert nfs(TRANSFORM).exit_code == 0
     count = (few.zip == code).sum()
     assert Path("out.csv").read_text().splitlines()[1] == f"{code};x;1,5;60;40;{count}"
+
+
+def test_a_category_in_another_case_is_the_one_seen_at_fit(nfs, few):
+    few = few.assign(zip=few.zip.map({"007": "New York", "07": "UK", "7": "rural"}))
+    few.to_csv("few.csv", index=False)
+    save_features(nfs, few)
+    Path("new.csv").write_text("zip,height,weight\nNEW YORK,1,1\nuk,1,1\nRural.,1,1\nOslo,1,1\n")
+    assert "letter case" in nfs(TRANSFORM).output
+    counts = few.zip.value_counts()[["New York", "UK", "rural"]].tolist()
+    assert pd.read_csv("out.csv")["count"].tolist() == [*counts, 0]
 
 
 def test_parquet_gives_the_features_of_csv(nfs, few):

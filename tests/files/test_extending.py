@@ -13,19 +13,22 @@ from nfs_automl import InputError
 from nfs_automl.files.extending import extend
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.files.reading import open_table
+from nfs_automl.files.typed import TypedReader
 from nfs_automl.table.columns import Column
+
+Y = Column("y", "continuous")
 
 
 def add_half(source, out):
     def half(frame):
         return frame.to_numpy(float, na_value=float("nan")) / 2
 
-    extend(source, [Column("y", "continuous")], ["half"], half, out)
+    extend(TypedReader(source, [Y]), ["half"], half, out)
     return out
 
 
 def parquet_source(folder, table):
-    pq.write_table(table, folder / "in.parquet")
+    pq.write_table(table, folder / "in.parquet", row_group_size=1)
     return open_table(folder / "in.parquet", ["y"], ReadOptions())
 
 
@@ -80,9 +83,10 @@ def test_parquet_comes_back_with_its_types_and_index(tmp_path):
 
 
 def test_parquet_becomes_csv(tmp_path):
-    source = parquet_source(tmp_path, pa.table({"tags": [["a", "b"], None], "y": [1, 3]}))
+    tags, kind = [["a", "b"], None, ["c"]], pa.array(["u", "v,w", None]).dictionary_encode()
+    source = parquet_source(tmp_path, pa.table({"tags": tags, "kind": kind, "y": ["1", "3", "5"]}))
     out = add_half(source, tmp_path / "out.csv")
-    assert out.read_text() == 'tags,y,half\n"a,b",1,0.5\n,3,1.5\n'
+    assert out.read_text() == 'tags,kind,y,half\n"a,b",u,1,0.5\n,"v,w",3,1.5\nc,,5,2.5\n'
 
 
 def test_a_header_alone_gives_a_header(source_of, tmp_path):
@@ -102,7 +106,7 @@ def test_the_file_is_computed_a_chunk_at_a_time(source_of, tmp_path, small_chunk
         return frame.to_numpy(float)
 
     source = source_of("y\n" + "".join(f"{n}\n" for n in range(1000)))
-    assert extend(source, [Column("y", "continuous")], ["z"], copy, tmp_path / "out.csv") == 1000
+    assert extend(TypedReader(source, [Y]), ["z"], copy, tmp_path / "out.csv") == 1000
     assert max(lengths) < 200
     assert pd.read_csv(tmp_path / "out.csv").z.tolist() == list(range(1000))
 

@@ -9,7 +9,8 @@ import pytest
 
 from nfs_automl import InputError
 from nfs_automl.files.options import DateOrder, Decimal, ReadOptions
-from nfs_automl.files.reading import TypedReader, open_table, read_whole
+from nfs_automl.files.reading import open_table, read_whole
+from nfs_automl.files.typed import TypedReader
 from nfs_automl.table.columns import Column
 from nfs_automl.table.inference import infer_columns
 
@@ -80,6 +81,13 @@ def test_codes_stay_text_and_the_user_is_told(source_of, code):
     assert f"row 3: '{code}'" in source.notes[0]
 
 
+def test_numbers_that_may_be_a_spreadsheets_dates_are_pointed_out(source_of):
+    for cells, remarks in [((45322, 45400), 1), ((45322, 90000), 0)]:
+        source = source_of(table(*cells))
+        read_whole(source, {})
+        assert len(source.notes) == remarks
+
+
 def test_two_values_in_several_cases_are_two(read):
     assert read(table("Yes", "Yes", "YES", "No")).x.tolist() == ["Yes", "Yes", "Yes", "No"]
 
@@ -96,6 +104,16 @@ def test_stored_types_decide_and_not_the_file(source_of):
     assert read_typed(source, Column("X", "continuous")).tolist() == [7, 12]
     levels = Column("x", "binary", textual=True, levels=("No", "Yes"))
     assert read_typed(source_of(table("YES", "no")), levels).tolist() == ["Yes", "No"]
+
+
+def test_rows_of_units_and_totals_are_kept_but_pointed_out(source_of):
+    source = source_of("name,x,y\n,-,-\na,1,2\nTotal,1,2\n")
+    [(_, frame)] = TypedReader(source, [Column("x", "continuous"), Column("y", "continuous")])
+    assert len(frame) == 3
+    assert [note.split(". ")[0] for note in source.notes] == [
+        "Row 2 may hold units",
+        "Row 4 may hold totals",
+    ]
 
 
 def test_a_later_chunk_settles_how_the_first_is_read(source_of, small_chunks):
