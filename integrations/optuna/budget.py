@@ -1,0 +1,38 @@
+"""How a study's time is shared between searching for features and tuning the booster."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_FOLD_SEARCHES_SHARE, _FINAL_SEARCH_SHARE = 0.25, 0.1
+_MOST_SEARCHES = 8
+_TRIALS_PER_SEARCH = 8
+_LEAST_TRIALS = 6
+# A search finds little in less time than this, within these bounds.
+_SEARCH_SECONDS_PER_ROW, _SEARCH_SECONDS = 3e-4, (0.75, 10.0)
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Limits in seconds, which are None without a budget."""
+
+    searches: int  # how many pairs of T and λ are tried, each with a search in every fold
+    fold_search: float | None = None
+    fold_booster: float | None = None
+    final_search: float | None = None
+
+
+def share_out(seconds: float | None, n_trials: int | None, folds: int, rows: int) -> Shares:
+    """Plan a study of `folds` training sets of about `rows` rows each."""
+    searches = _MOST_SEARCHES
+    if n_trials is not None:
+        searches = min(searches, max(n_trials // _TRIALS_PER_SEARCH, 1))
+    if seconds is None:
+        return Shares(searches)
+    per_fold, final = _FOLD_SEARCHES_SHARE * seconds / folds, _FINAL_SEARCH_SHARE * seconds
+    useful = np.clip(_SEARCH_SECONDS_PER_ROW * rows, *_SEARCH_SECONDS)
+    searches = min(searches, max(int(per_fold / useful), 1))
+    booster = seconds / (_LEAST_TRIALS * max(folds, 2))
+    return Shares(searches, min(per_fold / searches, final), booster, final)

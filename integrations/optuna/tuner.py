@@ -1,0 +1,154 @@
+"""Run trials while time allows, and fit the best on every row."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from optuna import Study, TrialPruned
+from optuna.trial import BaseTrial, FixedTrial, Trial, TrialState
+from sklearn.base import clone
+
+from nfs_automl import NeuralFeatureSearch, NothingAddedWarning
+from nfs_automl.clock import Clock, OutOfTime
+from nfs_automl.search.validation import Validation
+from nfs_automl.table.table import Table
+
+from ..boosting.boosters import open_space
+from ..boosting.model import BoostedClassifier, BoostedRegressor, boosted
+from .budget import Shares
+from .folds import TrainingSet
+from .scoring import Scorer, score_on
+from .studies import best_trial, count_finished
+from .suggest import suggest_parameters, suggest_search
+
+_UNTUNED_ROUNDS = 200
+_MARGIN = 1.5  # on the time of the last fit, as foreseen from a fold's
+
+
+@dataclass
+class Tuner:
+    """One process's part in a study."""
+
+    table: Table
+    validation: Validation
+    booster: Any
+    search: NeuralFeatureSearch  # its `max_order` and `max_features` are the highest to try
+    scorer: Scorer
+    shares: Shares
+    clock: Clock
+
+    def __post_init__(self) -> None:
+        self._space = open_space(self.booster)
+        self._folds = [(self._training_set(train), test) for train, test in self.validation.splits]
+        rows_per_fold = np.mean([len(train) for train, _ in self.validation.splits])
+        self._growth = float(len(self.table) / rows_per_fold)
+
+    @property
+    def start(self) -> dict[str, Any]:
+        """A fair value for every parameter."""
+        given = self.search.get_params()
+        searched = {name: given[name] for name in ("max_features", "max_order", "trace_decay")}
+        return {**self.untuned, **searched}
+
+    @property
+    def untuned(self) -> dict[str, Any]:
+        """The parameters to fall back on if no trial finishes."""
+        return {"max_features": 0, **{name: span.start for name, span in self._space.items()}}
+
+    def run(self, study: Study, n_trials: int | None) -> None:
+        """Add trials until the study has `n_trials`, or the time left is needed for `refit`."""
+        final_search = self.shares.final_search if self.search.max_features else None
+        clock, loaded = self.clock.less(final_search or 0.0), not final_search
+        while n_trials is None or count_finished(study) < n_trials:
+            best = best_trial(study)
+            reserve = self._refit_seconds(best.user_attrs["fold_seconds"]) if best else 0.0
+            if best and not loaded:
+                with self.clock.phase("loading libraries"):
+                    _load_search(clock.remaining - reserve)
+                loaded = True
+            if clock.remaining <= reserve:
+                return
+            trial = study.ask()
+            try:
+                with self.clock.phase("tuning"):
+                    score = self._evaluate(trial, clock, reserve)
+            except TrialPruned:
+                study.tell(trial, state=TrialState.PRUNED)
+            except OutOfTime:
+                trial.set_user_attr("out_of_time", True)
+                study.tell(trial, state=TrialState.PRUNED)
+                return
+            except BaseException:
+                study.tell(trial, state=TrialState.FAIL)
+                raise
+            else:
+                study.tell(trial, score)
+
+    def refit(
+        self, parameters: dict[str, Any], measured: dict[str, Any], named: bool
+    ) -> BoostedClassifier | BoostedRegressor:
+        """Search and train on every row, given a trial's parameters and user attributes."""
+        wanted, booster = self._configured(FixedTrial(parameters))
+        # More rows bear more rounds, though not in proportion.
+        rounds = math.ceil(measured.get("rounds", _UNTUNED_ROUNDS) * math.sqrt(self._growth))
+        booster.set_params(n_estimators=min(rounds, booster.n_estimators))
+        seconds = self.clock.remaining - self._refit_seconds(measured.get("fold_seconds", 0.0))
+        everything = self._training_set(np.arange(len(self.table)))
+        with self.clock.phase("refitting"):
+            search = everything.searched(wanted, _least(self.shares.final_search, seconds))
+            return boosted(booster, search).boost(search, self.table, self.clock, named=named)
+
+    def _evaluate(self, trial: Trial, clock: Clock, reserve: float) -> float:
+        """The mean score over the folds. After each, the trial may be pruned."""
+        wanted, booster = self._configured(trial)
+        scores, rounds, counts, slowest = [], [], [], 0.0
+        for step, (training, test) in enumerate(self._folds):
+            # Should this trial turn out the best, it is the one to be refitted.
+            usable = clock.less(max(reserve, self._refit_seconds(slowest)))
+            usable.check(needed=slowest)
+            search = training.searched(wanted, _least(self.shares.fold_search, usable.remaining))
+            usable.check()
+            timer = Clock(_least(self.shares.fold_booster, usable.remaining))
+            held_out = self.table.take(test)
+            model = boosted(booster, search).boost(search, training.table(), timer, held_out)
+            scores.append(score_on(self.scorer, model, held_out))
+            slowest = max(slowest, timer.elapsed)
+            rounds.append(model.library_.rounds(model.booster_))
+            counts.append(len(search.feature_set_.names))
+            trial.report(float(np.mean(scores)), step)
+            if len(scores) < len(self._folds) and trial.should_prune():
+                raise TrialPruned
+        trial.set_user_attr("fold_scores", scores)
+        trial.set_user_attr("fold_features", counts)
+        trial.set_user_attr("fold_seconds", slowest)
+        trial.set_user_attr("rounds", float(np.mean(rounds)))
+        return float(np.mean(scores))
+
+    def _configured(self, trial: BaseTrial) -> tuple[NeuralFeatureSearch, Any]:
+        settings = self.search.get_params()
+        del settings["trace_decay"]
+        search = suggest_search(trial, **settings)
+        return search, clone(self.booster).set_params(**suggest_parameters(trial, self._space))
+
+    def _training_set(self, rows: np.ndarray) -> TrainingSet:
+        return TrainingSet(self.table, rows, self.validation, self.search.max_features)
+
+    def _refit_seconds(self, fold_seconds: float) -> float:
+        return _MARGIN * self._growth * fold_seconds
+
+
+def _least(share: float | None, remaining: float) -> float | None:
+    return None if share is None else max(min(share, remaining), 0.0)
+
+
+def _load_search(seconds: float) -> None:
+    """Rehearse on a toy table, or loading torch would use up the first fold's whole search."""
+    noise = np.random.default_rng(0).random((60, 3))
+    rehearsal = NeuralFeatureSearch(time_budget=max(seconds / 2, 0), effort=0, random_state=0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NothingAddedWarning)
+        rehearsal.fit(noise[:, 1:], noise[:, 0])
