@@ -15,12 +15,19 @@ from sklearn.compose import ColumnTransformer
 from sklearn.metrics import check_scoring
 
 from nfs_automl.clock import Clock
-from nfs_automl.errors import InputError
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.formulas.printing import column_names
 from nfs_automl.search import design
 from nfs_automl.search.booster import Fit
-from nfs_automl.search.traits import is_tree_model, rejects_missing, seeded, steps, weight_argument
+from nfs_automl.search.traits import (
+    is_tree_model,
+    labels_for,
+    rejects_missing,
+    seeded,
+    steps,
+    weight_argument,
+    weighted_score,
+)
 from nfs_automl.search.validation import Split, deal_folds
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
@@ -66,9 +73,7 @@ class Learner:
         self._fill, self._clip = rejects_missing(estimator), not is_tree_model(estimator)
         self._inputs = self._encoded(columns)
         self._weighted = np.ptp(self._target.weights) > 0
-        self._labels = self._target.labels
-        if type(steps(estimator)[-1]).__module__.startswith("xgboost"):  # it takes no text labels
-            self._labels = self._target.values
+        self._labels = labels_for(estimator, self._target)
         self._splits = [
             (self._shuffled(train, rng), self._blocks(test, rng)) for train, test in splits
         ]
@@ -149,16 +154,5 @@ class Learner:
         return weight_argument(self._estimator, self._target.weights[rows])
 
     def _score(self, model: Any, X: Any, rows: np.ndarray) -> float:
-        if not self._weighted:
-            return self._scorer(model, X, self._labels[rows])
-        try:
-            return self._scorer(
-                model, X, self._labels[rows], sample_weight=self._target.weights[rows]
-            )
-        except TypeError as error:
-            if "sample_weight" not in str(error):
-                raise
-            raise InputError(
-                "fit was given sample_weight, but the scoring function does not take it. "
-                "Add a sample_weight parameter to the function, or leave the weights out."
-            ) from error
+        weights = self._target.weights[rows] if self._weighted else None
+        return weighted_score(self._scorer, model, X, self._labels[rows], weights)

@@ -10,6 +10,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from nfs_automl._compat import allows_missing
+from nfs_automl.errors import InputError
+from nfs_automl.table.target import Target
 
 _TREE_PACKAGES = ("sklearn.ensemble", "sklearn.tree", "lightgbm", "xgboost", "catboost")
 
@@ -44,6 +46,27 @@ def weight_argument(estimator: Any, weights: np.ndarray) -> dict[str, np.ndarray
         name, last = last.steps[-1]
         prefix += f"{name}__"
     return {f"{prefix}sample_weight": weights} if has_fit_parameter(last, "sample_weight") else {}
+
+
+def weighted_score(scorer: Any, model: Any, X: Any, y: Any, weights: np.ndarray | None) -> float:
+    """Call a scorer, with `weights` if there are any."""
+    if weights is None:
+        return scorer(model, X, y)
+    try:
+        return scorer(model, X, y, sample_weight=weights)
+    except TypeError as error:
+        if "sample_weight" not in str(error):
+            raise
+        raise InputError(
+            "fit was given sample_weight, but the scoring function does not take it. "
+            "Add a sample_weight parameter to the function, or leave the weights out."
+        ) from error
+
+
+def labels_for(estimator: Any, target: Target) -> np.ndarray:
+    """The labels as the user gave them, or their codes for XGBoost, which takes no text."""
+    takes_codes = type(steps(estimator)[-1]).__module__.startswith("xgboost")
+    return target.values if takes_codes else target.labels
 
 
 def seeded(estimator: Any, seed: int) -> Any:
