@@ -20,6 +20,7 @@ import pandas as pd
 
 from benchmarks.paper.experiments import EXPERIMENTS, Effort
 from benchmarks.paper.protocol import read_index, read_problem
+from benchmarks.paper.report import write_report
 from nfs_automl.atomic import replacing
 from nfs_automl.search.launch import warm_up
 
@@ -48,17 +49,18 @@ def run(folder: Path, experiment: str, table: str, effort: Effort, out: Path) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("experiments", nargs="*", help=f"any of: {' '.join(EXPERIMENTS)} report")
+    parser.add_argument("experiments", nargs="*", help=f"any of: {' '.join(EXPERIMENTS)}")
     parser.add_argument("--out", type=Path, default=Path("build/paper"))
     parser.add_argument("--tables", nargs="+", help="instead of each experiment's own")
     parser.add_argument("--seconds", type=float, default=60, help="a run's, on a small table")
     parser.add_argument("--epochs", type=int, default=100, help="for the policy experiment")
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--report-only", action="store_true", help="run nothing new")
     options = parser.parse_args()
     if not (options.folder / "index.csv").exists():
         parser.error(f"{options.folder} has no index.csv to list its tables")
     index = read_index(options.folder)
-    if unknown := set(options.experiments) - {*EXPERIMENTS, "report"}:
+    if unknown := set(options.experiments) - set(EXPERIMENTS):
         parser.error(f"no experiment is named {min(unknown)}; choose from: {' '.join(EXPERIMENTS)}")
     if unknown := set(options.tables or ()) - set(index.index):
         parser.error(f"index.csv lists no table named {min(unknown)}")
@@ -66,15 +68,11 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore")  # rare classes and constant features would flood the output
     effort = Effort(options.seconds, options.epochs, options.jobs)
-    for experiment in options.experiments or EXPERIMENTS:
-        if experiment == "report":
-            from benchmarks.paper.report import write_report
-
-            write_report(index, options.out)
-            continue
+    for experiment in [] if options.report_only else options.experiments or EXPERIMENTS:
         warm_up()  # or else the first table alone would pay for the imports
         for table in tables_of(experiment, index, options.tables):
             run(options.folder, experiment, table, effort, options.out)
+    write_report(index, options.out)
 
 
 if __name__ == "__main__":

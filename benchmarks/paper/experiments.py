@@ -50,8 +50,14 @@ def search(
 
 def equal_samples(problem: Problem, effort: Effort, strategy: str) -> Record:
     """Search from the raw columns for a fixed number of epochs."""
-    settings = {"time_budget": None, "n_epochs": effort.epochs, "strategy": strategy}
-    return search(problem, effort, warm_start=False, **settings)
+    return search(
+        problem,
+        effort,
+        warm_start=False,
+        strategy=strategy,
+        n_epochs=effort.epochs,
+        time_budget=None,
+    )
 
 
 def unseen(problem: Problem, effort: Effort) -> Record:

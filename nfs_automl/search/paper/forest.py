@@ -7,13 +7,16 @@ of features grow the same trees until a feature that differs wins a split.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from nfs_automl.search.kernels import compiled
 
 BINS = 64
 _MAX_DEPTH = 60
+_lowest_bit: Any = numbers.trailing_zeros  # one instruction, and callable only in compiled code
 
 
 def binned(values: np.ndarray) -> np.ndarray:
@@ -135,7 +138,7 @@ def _best_cut(
     for lane in range(len(left)):
         left[lane] = 0
     while True:
-        level = np.int64(trailing_zeros(filled))
+        level = np.int64(_lowest_bit(filled))
         filled &= filled - np.uint64(1)
         left[0] += histogram[level, 0]
         histogram[level, 0] = 0
@@ -149,7 +152,7 @@ def _best_cut(
             return best, best_cut
         merit = left_squares / left[0] + right_squares / (total[0] - left[0])
         if merit > best:
-            best, best_cut = merit, (level + np.int64(trailing_zeros(filled))) // 2
+            best, best_cut = merit, (level + np.int64(_lowest_bit(filled))) // 2
 
 
 @compiled

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from nfs_automl.clock import Clock
 from nfs_automl.search.paper.actions import Plan
 from nfs_automl.search.paper.layout import Layout
-from nfs_automl.search.traits import steps, weight_argument
+from nfs_automl.search.traits import labels_for, weight_argument, weighted_score
 from nfs_automl.search.validation import Split
 from nfs_automl.table.target import Target
 
@@ -24,7 +24,7 @@ _COMEBACK = 0.4
 
 def one_minus_rae(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     """1 − relative absolute error, the paper's equation 6: 1 is perfect, and the mean scores 0."""
-    error = np.average(np.abs(y_pred - y_true), weights=sample_weight)
+    error = np.average(np.abs(np.subtract(y_pred, y_true)), weights=sample_weight)
     mean = np.average(y_true, weights=sample_weight)
     spread = np.average(np.abs(mean - y_true), weights=sample_weight)
     return float(1 - error / spread) if spread else float(error == 0)
@@ -48,8 +48,7 @@ class Judge:
         self._layout, self._splits = layout, splits
         self._clock, self._parallel = clock, parallel
         self._jobs = effective_n_jobs(parallel.n_jobs)
-        takes_codes = type(steps(estimator)[-1]).__module__.startswith("xgboost")
-        self._labels = target.values if takes_codes else target.labels
+        self._labels = labels_for(estimator, target)
         self._weights = target.weights if np.ptp(target.weights) else None
         self._folds: dict[tuple[Plan, int], float] = {}
         self._fit_seconds = 0.0
@@ -131,5 +130,7 @@ def _score(
     """One fold's score, and the seconds that it took."""
     start, (train, test) = time.monotonic(), split
     model = _fit(estimator, X, y, weights, train)[0]
-    argument = {} if weights is None else {"sample_weight": weights[test]}
-    return float(scorer(model, X[test], y[test], **argument)), time.monotonic() - start
+    score = weighted_score(
+        scorer, model, X[test], y[test], None if weights is None else weights[test]
+    )
+    return float(score), time.monotonic() - start

@@ -68,6 +68,7 @@ def run_paper_search(
             outcome.scores["input"] = _checked(judge.merit(actions.raw_plan))
             outcome.score, outcome.deleted = outcome.scores["input"], weak
             screen = make_screen(columns, actions)
+            screen.feature_importances(actions.raw_plan)  # compiles now what `_record` will need
         search = Search(actions, judge, screen, settings, clock, rng)
         stack.callback(_record, search, actions, judge, screen, outcome)
 
