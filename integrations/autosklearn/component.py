@@ -72,7 +72,7 @@ class SearchComponent:
                 CategoricalHyperparameter("trace_decay", [0.0, 0.4, 0.8], default_value=0.4),
                 CategoricalHyperparameter("effort", [0.5, 1.0, 2.0], default_value=1.0),
                 UniformIntegerHyperparameter(
-                    "max_features", 1, _MOST_FEATURES, default_value=10, log=True
+                    "max_features", 1, _MOST_FEATURES, default_value=8, log=True
                 ),
             ]
         )

@@ -48,7 +48,7 @@ class NeuralFeatureSearch(SearchComponent, AutoSklearnPreprocessingAlgorithm):
         nested = {name: value for name, value in self.config.items() if ":" in name}
         own = {name: value for name, value in self.config.items() if name not in nested}
         types = self._input_types(X)
-        coded = frozenset(at for at, kind in enumerate(types) if kind == "categorical")
+        coded = frozenset(at for at, kind in enumerate(types) if kind.lower() == "categorical")
         self._search(
             X,
             y,
@@ -67,9 +67,7 @@ class NeuralFeatureSearch(SearchComponent, AutoSklearnPreprocessingAlgorithm):
 
     def _input_types(self, X: Any) -> list[str]:
         labels = X.columns if isinstance(X, pd.DataFrame) else range(X.shape[1])
-        return [
-            self.feat_type[label].lower() if self.feat_type else "numerical" for label in labels
-        ]
+        return [self.feat_type[label] if self.feat_type else "numerical" for label in labels]
 
     def _extended(self, X: Any) -> Any:
         new = self._new_columns(X)
@@ -80,4 +78,4 @@ class NeuralFeatureSearch(SearchComponent, AutoSklearnPreprocessingAlgorithm):
 
 
 def _by_position(types: list[str]) -> dict[int, str]:
-    return dict(enumerate(types))
+    return {position: kind.lower() for position, kind in enumerate(types)}
