@@ -10,7 +10,7 @@ from nfs_automl.clock import Clock
 
 @contextmanager
 def progress_bar(clock: Clock, shown: bool) -> Iterator[None]:
-    """Show the current phase on standard error, with the share of the budget spent if there is one."""
+    """Show the current phase on standard error, with the share of any budget that is spent."""
     if not shown:
         yield
         return

@@ -99,9 +99,10 @@ class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
     def _set_features(self, features: FeatureSet, named_input: bool) -> None:
         self.feature_set_ = features
         self.n_features_in_ = len(features.columns)
-        vars(self).pop("feature_names_in_", None)
         if named_input:
             self.feature_names_in_ = np.array(self._input_names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     @property
     def _input_names(self) -> list[str]:

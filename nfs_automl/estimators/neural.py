@@ -24,17 +24,17 @@ from nfs_automl.formulas.registry import resolve_operators
 from nfs_automl.progress import progress_bar
 from nfs_automl.search.finishing import finish
 from nfs_automl.search.launch import run_search
-from nfs_automl.search.sampling import identity_columns, sample_rows
+from nfs_automl.search.sampling import sample_rows, typed_tables, without_copies
 from nfs_automl.search.settings import Outcome, Settings
 from nfs_automl.search.validation import plan_validation
-from nfs_automl.table.inference import infer_columns
 from nfs_automl.table.table import Table
 from nfs_automl.table.target import read_target
 
 MAX_ORDER = 20
 MIN_ROWS = 40
-# Held back from a budget to fit the statistics on every row, and for `fit_transform`.
-_FINISH_SECONDS, _FINISH_SECONDS_PER_ROW = 0.15, 2e-6
+# Held back from a budget: time to close, and for two passes over the table, one to fit the
+# statistics and one for `fit_transform`.
+_CLOSING_SECONDS, _SECONDS_PER_ROW = 0.25, 1e-6
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,9 @@ class NeuralFeatureSearch(FormulaTransformer):
 
     Examples
     --------
+    >>> import numpy as np, pandas as pd
     >>> rng = np.random.default_rng(0)
-    >>> X = pd.DataFrame({"weight": rng.uniform(50, 120, 2000), "height": rng.uniform(1.5, 2, 2000)})
+    >>> X = pd.DataFrame(rng.uniform([50, 1.5], [120, 2], (2000, 2)), columns=["weight", "height"])
     >>> search = NeuralFeatureSearch(random_state=0).fit(X, X.weight / X.height**2 > 27)
     >>> search.features_.formula[0]
     'weight / height^2'
@@ -164,52 +165,29 @@ class NeuralFeatureSearch(FormulaTransformer):
         with progress_bar(clock, shown=self.verbose > 0):
             with clock.phase("reading"):
                 frame, named = training_frame(X)
-                target = read_target(
-                    y, len(frame), task_for(self.task, self.estimator), sample_weight, groups
-                )
+                task = task_for(self.task, self.estimator)
+                target = read_target(y, len(frame), task, sample_weight, groups)
                 rows = sample_rows(target, frame.shape[1], clock, rng)
-                sampled = frame if len(rows) == len(frame) else frame.iloc[rows]
-                columns = infer_columns(sampled, self.column_types, self.exclude, len(frame))
-                sample = Table(sampled, columns, target[rows])
-                sample.identity = identity_columns(sample)
+                sample, whole = typed_tables(frame, target, rows, self.column_types, self.exclude)
+                originals = without_copies(sample)
+                rows, sample = rows[originals], sample.take(originals)
+            pass_seconds = min(_SECONDS_PER_ROW * len(frame), clock.budget / 4)
             outcome, interruption = Outcome(reason=self._obstacle(sample)), None
-            if not outcome.reason:
-                validation = plan_validation(target, rows, self.cv, rng)
-                held_back = _FINISH_SECONDS + _FINISH_SECONDS_PER_ROW * len(frame)
-                try:
-                    run_search(
-                        sample,
-                        validation,
-                        settings,
-                        clock.less(min(held_back, clock.budget / 2)),
-                        rng,
-                        outcome,
-                    )
-                except KeyboardInterrupt as error:
-                    outcome.reason, interruption = "the search was interrupted", error
+            try:
+                if not outcome.reason:
+                    validation = plan_validation(target, rows, self.cv, rng)
+                    search_clock = clock.less(_CLOSING_SECONDS + 2 * pass_seconds)
+                    run_search(sample, validation, settings, search_clock, rng, outcome)
+            except KeyboardInterrupt as error:
+                outcome.reason, interruption = "the search was interrupted", error
             with clock.phase("finishing"):
-                whole = (
-                    sample if sampled is frame else Table(frame, columns, target, sample.identity)
-                )
-                features = finish(
-                    outcome,
-                    whole,
-                    sample,
-                    self.estimator,
-                    clock.less(min(_FINISH_SECONDS_PER_ROW * len(frame) / 2, clock.budget / 4)),
-                )
+                features = finish(outcome, whole, sample, self.estimator, clock.less(pass_seconds))
         self._set_features(features, named)
-        count = len(features.features)
-        message = (
-            f"Added {count} feature{'s' * (count > 1)}."
-            if count
-            else f"Nothing was added: {outcome.reason}."
-        )
-        self.summary_ = Summary(target.task, message, clock.spent, outcome.curves)
+        self.summary_ = Summary(target.task, outcome.message, clock.spent, outcome.curves)
         if interruption:
             raise interruption
-        if not count:
-            warnings.warn(message, NothingAddedWarning, stacklevel=2)
+        if not outcome.worth:
+            warnings.warn(outcome.message, NothingAddedWarning, stacklevel=2)
         return self
 
     def _settings(self) -> Settings:
@@ -240,11 +218,13 @@ class NeuralFeatureSearch(FormulaTransformer):
         assert sample.target is not None
         if self.max_features == 0:
             return "max_features is 0"
-        if len(sample) < MIN_ROWS:
-            return f"{len(sample)} labelled rows are too few to test a feature on; {MIN_ROWS} are needed"
+        if not sample.usable:
+            return "every column is constant, id-like or excluded"
         if np.ptp(sample.target.values) == 0:
             return "the target has only one value"
-        return "" if sample.usable else "every column is constant, id-like or excluded"
+        if len(sample) < MIN_ROWS:
+            return f"testing a feature takes {MIN_ROWS} distinct rows, and there are {len(sample)}"
+        return ""
 
     def _saved_state(self) -> dict[str, Any]:
         return {"task": self.summary_.task, "message": self.summary_.message}

@@ -70,7 +70,7 @@ def _least_binding(formula: Formula, position: int) -> int:
     operator, inner = formula.operator, formula.arguments[position].operator
     assert operator is not None
     slot = f"{{{position}}}"
-    if f"({slot})" in operator.template or operator in (ADD, CROSS):
+    if f"({slot})" in operator.template or operator in (ADD, CROSS) or inner == CROSS:
         return Binding.SUM
     if operator.binding == Binding.CALL:
         return Binding.PRODUCT if f"- {slot}" in operator.template else Binding.SUM

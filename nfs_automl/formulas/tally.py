@@ -23,8 +23,8 @@ class Tally:
         """From sums per distinct level. Levels that hold nothing are left out."""
         table = np.asarray(sums, dtype=float)
         order = np.argsort(levels)
-        order = order[table.any(axis=0)[order]]
-        return cls(levels[order], table[:, order])
+        order = order[np.count_nonzero(table, axis=0)[order] > 0]
+        return cls(levels[order], np.ascontiguousarray(table[:, order]))
 
     @classmethod
     def of_rows(cls, keys: Keys, *quantities: np.ndarray | None) -> Tally:

@@ -136,4 +136,4 @@ class Booster:
 
     def _predict(self, model: lgb.Booster, matrix: np.ndarray) -> np.ndarray:
         self._clock.check()
-        return model.predict(matrix, raw_score=True, num_threads=1).reshape(len(matrix), -1)
+        return np.reshape(model.predict(matrix, raw_score=True, num_threads=1), (len(matrix), -1))

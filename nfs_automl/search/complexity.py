@@ -59,4 +59,4 @@ def has_domain(operator: Operator | None) -> bool:
 
 def outside_domain(operator: Operator, values: np.ndarray) -> np.ndarray:
     """Which rows of `values` hold a number that the operator is not defined for."""
-    return (values < _DOMAINS[operator]).any(axis=-1)
+    return np.fmin.reduce(values, axis=-1) < _DOMAINS[operator]

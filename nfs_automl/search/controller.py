@@ -86,7 +86,7 @@ class Controller(Policy):
 
 
 def _advantages(returns: np.ndarray) -> np.ndarray:
-    """Rank each step's returns and reward only the best: the search keeps its best, not its mean."""
+    """Rank each step's returns and reward the top: a search keeps its best, not its mean."""
     ranks = returns.argsort(axis=0, kind="stable").argsort(axis=0) / len(returns)
     merit = (np.maximum(ranks - 1 + _REWARDED_SHARE, 0) / _REWARDED_SHARE) ** 2 * (returns > 0)
     return merit - merit.mean(axis=0)

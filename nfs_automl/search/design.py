@@ -39,7 +39,7 @@ def _by_frequency(table: Table, column: Column) -> np.ndarray:
 
 def with_indicators(table: Table, columns: Sequence[Column]) -> np.ndarray:
     """A matrix of rows by terms, with an indicator for each common category."""
-    terms = []
+    terms: list[np.ndarray] = []
     for values, column in zip(coded(table, columns).T, columns):
         if is_nominal(column):
             terms.extend(

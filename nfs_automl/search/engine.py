@@ -12,8 +12,9 @@ from nfs_automl.clock import Clock
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.search.booster import Booster
 from nfs_automl.search.exploration import Explorer
-from nfs_automl.search.guides import Guide, LinearGuide, Source, TreeGuide
+from nfs_automl.search.guide import Guide, Source
 from nfs_automl.search.learner import Learner, default_estimator
+from nfs_automl.search.linear_guide import LinearGuide
 from nfs_automl.search.narrowing import narrow
 from nfs_automl.search.objective import Objective
 from nfs_automl.search.policy import Policy
@@ -22,6 +23,7 @@ from nfs_automl.search.rules import Vocabulary
 from nfs_automl.search.selection import Selector
 from nfs_automl.search.settings import Outcome, Settings
 from nfs_automl.search.traits import is_tree_model
+from nfs_automl.search.tree_guide import TreeGuide
 from nfs_automl.search.validation import Validation
 from nfs_automl.search.workbench import Workbench
 from nfs_automl.table.table import Table
@@ -102,7 +104,7 @@ class Engine:
         with self._clock.phase("shortlisting"):
             new = self._shortlist(found, sources)
         with self._clock.phase("selecting"):
-            worth = self._guide.rank(kept, new) if new else {}
+            worth = self._guide.rank(kept, new)
             improved = False
             for chosen in self._selector.improvements(
                 dict(islice(worth.items(), self._settings.max_features))

@@ -80,7 +80,7 @@ class Explorer:
         return (merits - np.maximum.accumulate(to_beat, axis=1)).clip(0)
 
     def best(self, count: int) -> list[Formula]:
-        """The best formulas found, and half as many again of one step, which are the most robust."""
+        """The best formulas found, and half as many again of one step, which overfit least."""
         ranked = sorted(self._found.values(), key=lambda find: -find.merit)
         short = [find for find in ranked[count:] if find.steps == 1][: count // 2]
         return [self.policy.vocabulary.formula(*find[1:]) for find in ranked[:count] + short]

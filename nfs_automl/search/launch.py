@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from nfs_automl.clock import Clock, OutOfTime
 from nfs_automl.search.settings import Outcome, Settings
+from nfs_automl.search.threads import one_blas_thread, worker_pool
 from nfs_automl.search.validation import Validation
 from nfs_automl.table.table import Table
 
@@ -51,11 +50,11 @@ def run_search(
             warm_up(clock, neural=settings.strategy == "neural")
         from nfs_automl.search.engine import Engine
 
-        stack.enter_context(threadpool_limits(1))
+        stack.enter_context(one_blas_thread())
         if settings.strategy == "neural":
             from nfs_automl.search.network import on_one_thread
 
             stack.enter_context(on_one_thread())
-        pool = stack.enter_context(ThreadPoolExecutor(settings.threads))
+        pool = stack.enter_context(worker_pool(settings.threads))
         stack.callback(clock.stop)  # so that an error or Ctrl-C does not wait for the workers
         Engine(table, validation, settings, clock, pool, rng, outcome).run()

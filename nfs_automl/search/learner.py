@@ -78,7 +78,9 @@ class Learner:
             (self._shuffled(train, rng), self._blocks(test, rng)) for train, test in splits
         ]
         self._seconds_per_cell = 0.0
-        self._most_rows = self._affordable_rows() if clock.limited else len(table)
+        self._most_rows = (
+            pool.submit(self._affordable_rows).result() if clock.limited else len(table)
+        )
 
     def losses(self, formulas: Sequence[Formula]) -> list[np.ndarray]:
         """Per split, the negated score of each block of its test rows."""
@@ -112,7 +114,7 @@ class Learner:
         return [test[block] for _, block in deal_folds(target, count, rng)]
 
     def _affordable_rows(self) -> int:
-        """A fit cannot be interrupted, so double the rows only while plenty of time would remain."""
+        """A fit cannot be interrupted, so double the rows only while time is plentiful."""
         train, blocks = self._splits[-1]
         rows = 250
         while True:

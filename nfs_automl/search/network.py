@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from functools import partial
+from typing import Callable
 
 import numpy as np
 import torch
+
+from nfs_automl.search.threads import ThreadLimit
 
 
 def parameter(rng: np.random.Generator, *shape: int, scale: float = 0.0) -> torch.Tensor:
@@ -41,12 +44,10 @@ class Adam:
             weights.detach().addcdiv_(mean, square.sqrt() + 1e-8, value=-rate)
 
 
-@contextmanager
-def on_one_thread() -> Iterator[None]:
-    """More threads gain nothing at this size, and would hang a forked process."""
-    threads = torch.get_num_threads()
+def _limit_torch() -> Callable[[], None]:
+    restore = partial(torch.set_num_threads, torch.get_num_threads())
     torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+    return restore
+
+
+on_one_thread = ThreadLimit(_limit_torch)

@@ -13,6 +13,7 @@ from nfs_automl.search.complexity import net_of_cost
 
 _BINS = 16
 _EDGE_SAMPLE = 255
+_LEAST_NOVELTY = 1e-4
 _REACHES = (4, 16, 64, 256)
 
 
@@ -104,7 +105,7 @@ class HistogramProxy(Proxy):
 
 
 def _edges(values: np.ndarray) -> np.ndarray:
-    """Quantiles of the first rows, placed symmetrically so that a reversed order scores the same."""
+    """Quantiles of the first rows, symmetric so that a reversed order scores the same."""
     head = np.sort(values[:, :_EDGE_SAMPLE], axis=1)
     last = (head < np.inf).sum(axis=1, keepdims=True) - 1
     at = np.maximum(last, 0) * np.arange(1, _BINS) // _BINS
@@ -138,15 +139,17 @@ class LinearProxy(Proxy):
         # As for histograms, only agreement between different rows counts.
         squares = np.square(self._residuals).sum(axis=1)
         agreement = np.square(terms @ self._residuals).sum(axis=1) - np.square(terms) @ squares
-        explained = np.where(novel > 1e-4, agreement / (novel + 1e-9), 0).astype(float)
+        explained = np.where(novel > _LEAST_NOVELTY, agreement / (novel + 1e-9), 0).astype(float)
         return _likelihood_ratio(explained, float(squares.sum()), *self._residuals.shape)
 
     def absorb(self, values: np.ndarray) -> None:
         term = self._terms(values[None])[0]
         term -= self._basis @ (term @ self._basis)
+        if term @ term <= _LEAST_NOVELTY:
+            return
         term /= np.linalg.norm(term)
         self._basis = np.c_[self._basis, term]
-        self._residuals -= np.outer(term, term @ self._residuals)
+        self._residuals = self._residuals - np.outer(term, term @ self._residuals)
 
     def _terms(self, values: np.ndarray) -> np.ndarray:
         """Weighted, centred and of unit length; zero for a column that a few rows dominate."""

@@ -35,3 +35,9 @@ class Outcome:
     reason: str = ""  # why nothing has been kept
     narrowed: list[str] = field(default_factory=list)  # the columns left out of a wide table
     curves: list[list[tuple[float, float]]] = field(default_factory=list)
+
+    @property
+    def message(self) -> str:
+        count = len(self.worth)
+        added = f"Added {count} feature{'s' * (count > 1)}."
+        return added if count else f"Nothing was added: {self.reason}."

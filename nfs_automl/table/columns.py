@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -82,18 +83,12 @@ class Column:
         codes, texts = distinct_texts(cells)
         stamps = parse_times(texts)
         self._refuse_unparsed(cells, codes, texts, stamps.isna(), "a date such as 2024-01-31")
-        wall = parse_times(
-            pd.Series(texts, dtype=object).str.replace(_UTC_OFFSET, r"\1", regex=True)
-        )
-        if self.zone is None:
-            times = Times(_seconds(stamps), _seconds(wall))
-        elif (
-            pd.Series(texts, dtype=object).str.replace(_UTC_OFFSET, "", regex=True).eq(texts).all()
-        ):
-            times = self._from_wall_clock(wall.tz_localize(None))
-        else:
-            times = self._on_wall_clock(stamps)
-        return Times(_spread(times.instant, codes, np.nan), _spread(times.local, codes, np.nan))
+        bare = pd.Series(texts, dtype=object).str.replace(_UTC_OFFSET, r"\1", regex=True).to_numpy()
+        written = self._from_wall_clock(parse_times(bare).tz_localize(None))
+        instant = np.where(bare == texts, written.instant, _seconds(stamps))
+        moved = (bare != texts) & (self.zone is not None)
+        local = np.where(moved, self._on_wall_clock(stamps).local, written.local)
+        return Times(_spread(instant, codes, np.nan), _spread(local, codes, np.nan))
 
     def _on_wall_clock(self, stamps: pd.DatetimeIndex) -> Times:
         local = stamps.tz_convert(self.zone) if self.zone else stamps
@@ -107,8 +102,7 @@ class Column:
 
     def _tokens(self, cells: pd.Series) -> Tokens:
         codes, texts = distinct_texts(cells)
-        trimmed = pc.utf8_trim_whitespace(pa.array([*texts, ""], pa.large_string()))
-        lists = pc.split_pattern_regex(trimmed, TOKEN_SEPARATORS)
+        lists = pc.split_pattern_regex(pa.array([*texts, ""], pa.large_string()), TOKEN_SEPARATORS)
         tokens = pc.list_flatten(lists)
         present = pc.not_equal(tokens, "")
         owners = pc.list_parent_indices(lists).filter(present).to_numpy()
@@ -123,7 +117,7 @@ class Column:
         self, cells: pd.Series, codes: np.ndarray, texts: np.ndarray, failed: np.ndarray, what: str
     ) -> None:
         suspects = [i for i in np.flatnonzero(failed) if not is_missing_mark(texts[i])]
-        rows = np.flatnonzero(np.isin(codes, suspects)) if suspects else ()
+        rows = np.flatnonzero(np.isin(codes, suspects))
         if len(rows):
             raise InputError(
                 f"Column {self.name!r} is {self.type}, but row {cells.index[rows[0]]} holds "
@@ -133,7 +127,10 @@ class Column:
 
 
 def distinct_texts(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's position among the distinct values (-1 if missing), and those values as text."""
+    """Each row's position among the distinct values (-1 if missing), and those values as text.
+
+    Padding and the encoding of accents are dropped, so two of the texts can be equal.
+    """
     if isinstance(cells.dtype, pd.CategoricalDtype) and len(cells.dtype.categories) <= len(cells):
         codes, values = cells.array.codes, cells.dtype.categories
     else:
@@ -141,9 +138,8 @@ def distinct_texts(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
             codes, values = pd.factorize(cells)
         except (TypeError, NotImplementedError):  # lists cannot be hashed
             codes, values = pd.factorize(cells.astype(object).map(_as_text, na_action="ignore"))
-    if values.inferred_type == "string":
-        return codes, values.to_numpy(object)
-    return codes, np.array([_as_text(value) for value in values], dtype=object)
+    texts = values.to_numpy(object) if values.inferred_type == "string" else map(_as_text, values)
+    return codes, np.array([normalize("NFC", text.strip()) for text in texts], dtype=object)
 
 
 def _as_text(value: Any) -> str:
@@ -176,7 +172,8 @@ def parse_times(texts: Any) -> pd.DatetimeIndex:
 
 
 def _seconds(stamps: pd.DatetimeIndex) -> np.ndarray:
-    return (stamps.values.astype("datetime64[us]") - _EPOCH) / _SECOND
+    naive = stamps.tz_convert(None) if stamps.tz else stamps
+    return (naive.to_numpy().astype("datetime64[us]") - _EPOCH) / _SECOND
 
 
 def _spread(values: np.ndarray, codes: np.ndarray, missing: float) -> np.ndarray:

@@ -79,7 +79,7 @@ def _is_id_like(column: Column, cells: pd.Series, all_rows: int) -> bool:
     if column.type == "categorical":
         rows_per_key = np.bincount(column.read(cells, Kind.KEYS).codes)
         # A sample holds fewer of a key's repeats than the table does.
-        return len(cells) - np.count_nonzero(rows_per_key) <= 0.05 * len(cells) ** 2 / all_rows
+        return len(cells) - int(np.count_nonzero(rows_per_key)) <= 0.05 * len(cells) ** 2 / all_rows
     if column.type != "continuous":
         return False
     values = column.read(cells, Kind.NUMBERS)
@@ -101,7 +101,7 @@ def _typed(name: str, cells: pd.Series, declared: str | None) -> Column:
         categories = cells.dtype.categories
         if cells.dtype.ordered and declared in (None, "ordinal"):
             levels = distinct_texts(categories.to_series())[1]
-            return Column(name, "ordinal", textual=True, levels=tuple(levels))
+            return Column(name, "ordinal", textual=True, levels=tuple(pd.unique(levels)))
         if categories.dtype.kind in "biuf" and declared != "multi_value":
             numbers = cells.astype(float if cells.hasnans else categories.dtype)
             return _number_column(name, numbers, declared or "categorical")
@@ -151,7 +151,7 @@ def _zone(cells: pd.Series) -> str | None:
 
 def _text_column(name: str, cells: pd.Series, declared: str | None) -> Column:
     codes, texts = distinct_texts(cells)
-    texts = texts[np.unique(codes[codes >= 0])]
+    texts = pd.unique(texts[np.unique(codes[codes >= 0])])
     free = declared is None and not isinstance(cells.dtype, pd.CategoricalDtype)
     filled = np.array([text for text in texts if not is_missing_mark(text)], dtype=object)
     if declared == "continuous":
@@ -163,7 +163,7 @@ def _text_column(name: str, cells: pd.Series, declared: str | None) -> Column:
     if declared == "ordinal" or (declared == "binary" and len(texts) > 2):
         raise InputError(
             f"Column {name!r} is declared {declared}, but its values {listing(texts, 5)} have no "
-            "known order. Make it an ordered pandas Categorical, or declare it categorical."
+            "known order. Declare it categorical, or give it as numbers or ordered categories."
         )
     column = Column(name, declared or "categorical", textual=True)
     if len(texts) + (codes < 0).any() < 2:

@@ -49,11 +49,14 @@ class Table:
     def row_hashes(self) -> np.ndarray:
         """A hash of each row's own values: the same in any batch, container or file format."""
         if self._row_hashes is None:
-            hashes = np.zeros(len(self), np.uint64)
-            for name in self.identity:
-                hashes = combine_hashes(hashes, self._cell_hashes(self.columns[name]))
-            self._row_hashes = hashes
+            self._row_hashes = self.hashes_of(self.identity)
         return self._row_hashes
+
+    def hashes_of(self, names: Iterable[str]) -> np.ndarray:
+        hashes = np.zeros(len(self), np.uint64)
+        for name in names:
+            hashes = combine_hashes(hashes, self._cell_hashes(self.columns[name]))
+        return hashes
 
     def _cell_hashes(self, column: Column) -> np.ndarray:
         if column.textual:

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from nfs_automl import InputError, Operator
+from nfs_automl.formulas.registry import resolve_operators
+
+
+def centred(x):
+    return x - x.mean()
+
+
+def log(x):
+    return np.log10(x)
+
+
+def blend(x, y, share=0.5):
+    return share * x + (1 - share) * y
+
+
+def test_names_functions_and_operators_mix():
+    resolved = resolve_operators(["divide", np.hypot, blend, Operator("half", lambda x: x / 2)])
+    assert {n: op.arity for n, op in resolved.items()} == {
+        "divide": 2,
+        "hypot": 2,
+        "blend": 2,
+        "half": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("devide", "No operator is named 'devide'"),
+        (lambda x: x, "needs a name"),
+        (centred, "element by element"),
+        (log, "name of a built-in"),
+        (Operator("three", lambda a, b, c: a), "one or two arrays"),
+    ],
+)
+def test_refusals(entry, message):
+    with pytest.raises(InputError, match=message):
+        resolve_operators([entry])

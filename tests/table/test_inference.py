@@ -1,0 +1,61 @@
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nfs_automl import InputError
+from nfs_automl.table.inference import infer_columns
+
+ROWS = np.arange(120)
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "ignored"),
+    [
+        (np.sqrt(ROWS), "continuous", None),
+        (ROWS % 2 == 0, "binary", None),
+        (np.where(ROWS % 2, "yes", "no"), "binary", None),
+        (ROWS % 5, "ordinal", None),
+        (pd.Categorical.from_codes(ROWS % 3, ["low", "mid", "high"], True), "ordinal", None),
+        (pd.Categorical(ROWS % 40), "categorical", None),
+        ([f"00{row % 9}" for row in ROWS], "categorical", None),
+        ([f"{row % 70}.5" if row else "n/a" for row in ROWS], "continuous", None),
+        ([f"t{row % 3},u{row % 7}" for row in ROWS], "multi_value", None),
+        ([[f"t{row % 3}", f"u{row % 7}"] for row in ROWS], "multi_value", None),
+        (pd.date_range("2024", periods=120, tz="Asia/Tokyo"), "time", None),
+        ([f"2024-01-{row % 28 + 1:02}" for row in ROWS], "time", None),
+        ([datetime.date(2024, 1, row % 28 + 1) for row in ROWS], "time", None),
+        (ROWS + 1000, "continuous", "id-like"),
+        ([f"user{row}" for row in ROWS], "categorical", "id-like"),
+        (ROWS**2, "continuous", None),
+        (np.full(120, 3.0), "continuous", "constant"),
+        (np.full(120, np.nan), "continuous", "constant"),
+        ([None] * 120, "categorical", "constant"),
+    ],
+)
+def test_types(cells, kind, ignored):
+    (column,) = infer_columns(pd.DataFrame({"x": cells}))
+    assert (column.type, column.ignored) == (kind, ignored)
+
+
+def test_declared_types_win_by_name_or_position():
+    frame = pd.DataFrame({"zip": ROWS, "ms": ROWS * 1e6 + 1.7e12, "secret": ROWS})
+    zip_code, time, secret = infer_columns(frame, {"zip": "categorical", 1: "time"}, "secret")
+    assert (zip_code.type, zip_code.ignored) == ("categorical", None)
+    assert (time.type, time.ticks) == ("time", 1000)
+    assert secret.ignored == "excluded"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"exclude": ["nope"]}, "exclude names 'nope'"),
+        ({"column_types": {"x": "text"}}, "'x' has type 'text'"),
+        ({"column_types": {"x": "time"}}, "row 0 holds 'a'"),
+        ({"column_types": {"x": "ordinal"}}, "no known order"),
+    ],
+)
+def test_bad_settings(settings, message):
+    with pytest.raises(InputError, match=message):
+        infer_columns(pd.DataFrame({"x": list("abc")}), **settings)
