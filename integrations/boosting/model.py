@@ -94,7 +94,7 @@ class BoostedModel(AnyTableTags, BaseEstimator):
         self.library_ = library_of(self.booster)
         self.search_, self.encoding_ = search, encoding
         self.n_features_in_ = len(encoding.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if named:
             self.feature_names_in_ = np.array([c.name for c in encoding.columns], dtype=object)
         if classes is not None:

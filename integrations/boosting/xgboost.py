@@ -74,7 +74,7 @@ class XGBoost(Library):
         return model.num_boosted_rounds()
 
     def predict(self, model: xgb.Booster, matrix: np.ndarray, threads: int) -> np.ndarray:
-        model.set_param("nthread", threads)
+        model.set_param({"nthread": threads})
         return model.inplace_predict(matrix)
 
     def dump(self, model: xgb.Booster) -> bytes:

@@ -11,7 +11,7 @@ _MOST_SEARCHES = 8
 _TRIALS_PER_SEARCH = 8
 _LEAST_TRIALS = 6
 # A search finds little in less time than this, within these bounds.
-_SEARCH_SECONDS_PER_ROW, _SEARCH_SECONDS = 3e-4, (0.75, 10.0)
+_SEARCH_SECONDS_PER_ROW, _SEARCH_SECONDS = 4e-4, (0.75, 10.0)
 
 
 @dataclass(frozen=True)

@@ -34,11 +34,15 @@ class ReusingSampler(BaseSampler):
     """
 
     def __init__(self, start: Mapping[str, Any], searches: int, seed: int) -> None:
-        self._start, self._seed = start, seed
-        self._searches = searches if start["max_features"] else 0
+        self._start, self._searches, self._seed = start, searches, seed
+        self._featureless = not start["max_features"]
         self._pairs: list[tuple[int, float]] = []
         self._fixed: dict[str, Any] = {}
         self._tpe = TPESampler(seed=seed)
+
+    def give_up_features(self) -> None:
+        """From now on, tune the booster alone."""
+        self._featureless = True
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:
         # Seeded by trial, so that processes with one seed, or a resumed one, do not repeat trials.
@@ -47,6 +51,8 @@ class ReusingSampler(BaseSampler):
         self._fixed = {}
         if trial.number == 0:
             self._fixed = {**self._start, "max_features": 0}
+        elif self._featureless:
+            self._fixed = {"max_features": 0}
         elif len(self._pairs) < self._searches:
             best = best_trial(study)
             known = {**self._start, **(best.params if best else {})}
@@ -58,8 +64,8 @@ class ReusingSampler(BaseSampler):
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
     ) -> dict[str, BaseDistribution]:
-        space = {} if self._fixed else self._tpe.infer_relative_search_space(study, trial)
-        return {name: span for name, span in space.items() if name not in _PAIR}
+        space = self._tpe.infer_relative_search_space(study, trial)
+        return {name: span for name, span in space.items() if name not in (*_PAIR, *self._fixed)}
 
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]

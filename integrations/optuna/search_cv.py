@@ -64,7 +64,7 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
         By default 4 stratified folds, or folds of whole groups if `fit` is given any.
     max_order : int, default=5
         The highest T to try.
-    max_features : int, default=30
+    max_features : int, default=40
         The most new columns to try. With 0, only the booster is tuned.
     effort : float, default=1.0
         Scales the number of rules that each round of a search tries.
@@ -109,7 +109,7 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
         scoring: Any = None,
         cv: Any = None,
         max_order: int = 5,
-        max_features: int = 30,
+        max_features: int = 40,
         effort: float = 1.0,
         exclude: Iterable[Any] | None = None,
         column_types: Mapping[Any, str] | None = None,
@@ -278,5 +278,5 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
         inputs = Encoding.fit(table).matrix(table, np.empty((len(table), 0)))
         rows = (part for split in splits for part in split)
         for array in (inputs, table.target.values, table.target.weights, *rows):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(array.tobytes())
         return digest.hexdigest()

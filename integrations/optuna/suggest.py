@@ -18,7 +18,7 @@ TRACE_DECAYS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 
 def suggest_search(
-    trial: BaseTrial, *, max_order: int = 5, max_features: int = 30, **settings: Any
+    trial: BaseTrial, *, max_order: int = 5, max_features: int = 40, **settings: Any
 ) -> NeuralFeatureSearch:
     """Suggest a feature search, for an objective of your own.
 
@@ -30,7 +30,7 @@ def suggest_search(
     trial : optuna.trial.Trial
     max_order : int, default=5
         The highest T to try.
-    max_features : int, default=30
+    max_features : int, default=40
         The most new columns to try. A third and a tenth of it are tried too, and none.
     **settings
         Other parameters of `NeuralFeatureSearch`. A `trace_decay` given here is not tuned.

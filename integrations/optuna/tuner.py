@@ -21,6 +21,7 @@ from ..boosting.boosters import open_space
 from ..boosting.model import BoostedClassifier, BoostedRegressor, boosted
 from .budget import Shares
 from .folds import TrainingSet
+from .sampler import ReusingSampler
 from .scoring import Scorer, score_on
 from .studies import best_trial, count_finished
 from .suggest import suggest_parameters, suggest_search
@@ -61,15 +62,38 @@ class Tuner:
 
     def run(self, study: Study, n_trials: int | None) -> None:
         """Add trials until the study has `n_trials`, or the time left is needed for `refit`."""
-        final_search = self.shares.final_search if self.search.max_features else None
-        clock, loaded = self.clock.less(final_search or 0.0), not final_search
+        if self.search.max_features and self.shares.final_search:
+            clock = self.clock.less(self.shares.final_search)
+            self._add_trials(study, 1, clock)  # which has no features, and is there to fall back on
+            with self.clock.phase("loading libraries"):
+                _load_search(clock.remaining / 2)
+            self._add_trials(study, n_trials, clock)
+            best = best_trial(study)
+            if best and best.params["max_features"]:
+                return
+            # There will be no final search, so the booster can have its time.
+            assert isinstance(study.sampler, ReusingSampler)
+            study.sampler.give_up_features()
+        self._add_trials(study, n_trials, self.clock)
+
+    def refit(
+        self, parameters: dict[str, Any], measured: dict[str, Any], named: bool
+    ) -> BoostedClassifier | BoostedRegressor:
+        """Search and train on every row, given a trial's parameters and user attributes."""
+        wanted, booster = self._configured(FixedTrial(parameters))
+        # More rows bear more rounds, though not in proportion.
+        rounds = math.ceil(measured.get("rounds", _UNTUNED_ROUNDS) * math.sqrt(self._growth))
+        booster.set_params(n_estimators=min(rounds, booster.n_estimators))
+        seconds = self.clock.remaining - self._refit_seconds(measured.get("fold_seconds", 0.0))
+        everything = self._training_set(np.arange(len(self.table)))
+        with self.clock.phase("refitting"):
+            search = everything.searched(wanted, _least(self.shares.final_search, seconds))
+            return boosted(booster, search).boost(search, self.table, self.clock, named=named)
+
+    def _add_trials(self, study: Study, n_trials: int | None, clock: Clock) -> None:
         while n_trials is None or count_finished(study) < n_trials:
             best = best_trial(study)
             reserve = self._refit_seconds(best.user_attrs["fold_seconds"]) if best else 0.0
-            if best and not loaded:
-                with self.clock.phase("loading libraries"):
-                    _load_search(clock.remaining - reserve)
-                loaded = True
             if clock.remaining <= reserve:
                 return
             trial = study.ask()
@@ -87,20 +111,6 @@ class Tuner:
                 raise
             else:
                 study.tell(trial, score)
-
-    def refit(
-        self, parameters: dict[str, Any], measured: dict[str, Any], named: bool
-    ) -> BoostedClassifier | BoostedRegressor:
-        """Search and train on every row, given a trial's parameters and user attributes."""
-        wanted, booster = self._configured(FixedTrial(parameters))
-        # More rows bear more rounds, though not in proportion.
-        rounds = math.ceil(measured.get("rounds", _UNTUNED_ROUNDS) * math.sqrt(self._growth))
-        booster.set_params(n_estimators=min(rounds, booster.n_estimators))
-        seconds = self.clock.remaining - self._refit_seconds(measured.get("fold_seconds", 0.0))
-        everything = self._training_set(np.arange(len(self.table)))
-        with self.clock.phase("refitting"):
-            search = everything.searched(wanted, _least(self.shares.final_search, seconds))
-            return boosted(booster, search).boost(search, self.table, self.clock, named=named)
 
     def _evaluate(self, trial: Trial, clock: Clock, reserve: float) -> float:
         """The mean score over the folds. After each, the trial may be pruned."""
@@ -148,7 +158,7 @@ def _least(share: float | None, remaining: float) -> float | None:
 def _load_search(seconds: float) -> None:
     """Rehearse on a toy table, or loading torch would use up the first fold's whole search."""
     noise = np.random.default_rng(0).random((60, 3))
-    rehearsal = NeuralFeatureSearch(time_budget=max(seconds / 2, 0), effort=0, random_state=0)
+    rehearsal = NeuralFeatureSearch(time_budget=max(seconds, 0), effort=0, random_state=0)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NothingAddedWarning)
         rehearsal.fit(noise[:, 1:], noise[:, 0])

@@ -7,7 +7,9 @@ import typer
 
 from nfs_automl.cli.failures import reported
 from nfs_automl.cli.fit import fit
+from nfs_automl.cli.predict import predict
 from nfs_automl.cli.transform import transform
+from nfs_automl.cli.tune import tune
 
 app = typer.Typer(
     help="Find the columns that a table's model is missing.",
@@ -18,3 +20,5 @@ app = typer.Typer(
 )
 app.command()(reported(fit))
 app.command()(reported(transform))
+app.command()(reported(tune))
+app.command()(reported(predict))

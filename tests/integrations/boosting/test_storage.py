@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from nfs_automl import InputError, NeuralFeatureSearch
+from nfs_automl.integrations.boosting.model import boosted
+from nfs_automl.integrations.boosting.storage import load_model, write_model
+
+
+def fitted(estimator, X, y):
+    return boosted(estimator, NeuralFeatureSearch(max_features=0)).fit(X, y)
+
+
+@pytest.mark.parametrize("labels", [["thin", "stout", "heavy"], [True, False], [3, 10]])
+def test_a_loaded_model_predicts_exactly_as_it_did(booster, patients, labels, tmp_path):
+    X, index = patients
+    y = np.array(labels)[index.astype(int) // 10 % len(labels)]
+    model = fitted(booster("classification", n_estimators=5), X, y)
+    write_model(model, tmp_path)
+    loaded = load_model(tmp_path)
+    assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    assert repr(loaded.predict(X).tolist()) == repr(model.predict(X).tolist())
+
+
+def test_damage_to_any_file_is_reported_with_its_name(booster, patients, tmp_path):
+    write_model(fitted(booster("regression", n_estimators=5), *patients), tmp_path)
+    files = list(tmp_path.iterdir())
+    assert len(files) == 3
+    for file in files:
+        whole = file.read_bytes()
+        file.write_bytes(whole[: len(whole) // 2])
+        with pytest.raises(InputError, match=file.name):
+            load_model(tmp_path)
+        file.unlink()
+        with pytest.raises(InputError, match=file.name):
+            load_model(tmp_path)
+        file.write_bytes(whole)
+
+
+def test_a_newer_format_is_refused(booster, patients, tmp_path):
+    write_model(fitted(booster("regression", n_estimators=5), *patients), tmp_path)
+    document = tmp_path / "model.json"
+    document.write_text(document.read_text().replace('"version": 1', '"version": 99'))
+    with pytest.raises(InputError, match="Upgrade nfs-automl"):
+        load_model(tmp_path)
