@@ -17,7 +17,8 @@ _CORE_SHARE = 0.1  # of the best feature's worth
 _NEARLY_ALL = 0.98
 # The bars, in standard errors of the paired losses.
 _LOWEST_BAR, _HIGHEST_BAR, _BAR_PER_NOISE = 1.25, 3.5, 30
-_UNSEEN_BAR, _NO_WORSE_BAR, _SIGNAL_BAR = -0.25, -1.0, 2.5
+_NO_WORSE_BAR, _SIGNAL_BAR = -1.0, 2.5
+_UNSEEN_WEIGHT = 3
 
 
 class Change(NamedTuple):
@@ -76,7 +77,7 @@ class Selector:
         return True
 
     def _is_better(self, losses: Losses) -> bool:
-        """All splits give the precise comparison, and the unseen ones the unbiased.
+        """All splits give the precise comparison. A loss on the unseen ones counts against it.
 
         The noisier the comparison, the more a search can flatter itself and the more a mistake
         costs, so the higher the bar.
@@ -84,7 +85,7 @@ class Selector:
         overall = compare(self._losses, losses)
         unseen = compare(self._losses[self._unseen], losses[self._unseen])
         bar = min(_LOWEST_BAR + _BAR_PER_NOISE * overall.noise, _HIGHEST_BAR)
-        return overall.t > bar and unseen.t > _UNSEEN_BAR
+        return overall.t + _UNSEEN_WEIGHT * min(unseen.t, 0) > bar
 
     def _is_no_worse(self, losses: Losses) -> bool:
         return compare(self._losses, losses).t > _NO_WORSE_BAR
