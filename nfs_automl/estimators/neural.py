@@ -47,6 +47,18 @@ class Summary:
     curves: list = field(default_factory=list)  # per policy, each batch's mean and best score
 
 
+def check_shared_settings(search: Any) -> None:
+    """Refuse bad values of the parameters that `PaperFeatureSearch` has too."""
+    check_range("max_order", search.max_order, 1, MAX_ORDER, whole=True)
+    check_range("trace_decay", search.trace_decay, 0, 1)
+    if search.time_budget is not None:
+        check_range("time_budget", search.time_budget, 0)
+    if isinstance(search.cv, Integral):
+        check_range("cv", search.cv, 2)
+    if search.strategy not in ("neural", "random"):
+        raise InputError(f"strategy is {search.strategy!r}. Choose 'neural' or 'random'.")
+
+
 class NeuralFeatureSearch(FormulaTransformer):
     """Add the columns that a table's model is missing.
 
@@ -191,16 +203,9 @@ class NeuralFeatureSearch(FormulaTransformer):
         return self
 
     def _settings(self) -> Settings:
-        check_range("max_order", self.max_order, 1, MAX_ORDER, whole=True)
-        check_range("trace_decay", self.trace_decay, 0, 1)
+        check_shared_settings(self)
         check_range("max_features", self.max_features, 0, whole=True)
         check_range("effort", self.effort, 0, 1000)
-        if self.time_budget is not None:
-            check_range("time_budget", self.time_budget, 0)
-        if isinstance(self.cv, Integral):
-            check_range("cv", self.cv, 2)
-        if self.strategy not in ("neural", "random"):
-            raise InputError(f"strategy is {self.strategy!r}. Choose 'neural' or 'random'.")
         return Settings(
             operators=resolve_operators(self.operators),
             max_order=int(self.max_order),

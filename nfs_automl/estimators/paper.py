@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from nfs_automl.estimators.base import (
     task_for,
     training_frame,
 )
-from nfs_automl.estimators.neural import MAX_ORDER, MIN_ROWS, Summary
+from nfs_automl.estimators.neural import MIN_ROWS, Summary, check_shared_settings
 from nfs_automl.formulas.arithmetic import ONE, TWO
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.formulas.operator import Operator
@@ -226,18 +225,11 @@ class PaperFeatureSearch(FormulaTransformer):
         return self
 
     def _check_settings(self) -> None:
-        check_range("max_order", self.max_order, 1, MAX_ORDER, whole=True)
-        check_range("trace_decay", self.trace_decay, 0, 1)
+        check_shared_settings(self)
         for name in ("n_epochs", "n_samples", "max_columns"):
             check_range(name, getattr(self, name), 1, whole=True)
         if self.max_features is not None:
             check_range("max_features", self.max_features, 0, whole=True)
-        if self.time_budget is not None:
-            check_range("time_budget", self.time_budget, 0)
-        if isinstance(self.cv, Integral):
-            check_range("cv", self.cv, 2)
-        if self.strategy not in ("neural", "random"):
-            raise InputError(f"strategy is {self.strategy!r}. Choose 'neural' or 'random'.")
         if self.literal and self.trace_decay == 1:
             raise InputError("With literal=True, trace_decay=1 makes every return 0. Lower it.")
 
@@ -264,14 +256,8 @@ class PaperFeatureSearch(FormulaTransformer):
         self.score_, self.stage_scores_ = outcome.score, outcome.scores
         self.sample_scores_ = np.reshape(outcome.epochs, (-1, self.n_samples))
         self.n_evaluations_ = outcome.evaluations
-        added, deleted = len(outcome.worth), len(outcome.deleted)
-        message = f"Nothing was added: {outcome.reason}."
-        if added:
-            message = f"Added {added} feature{'s' * (added > 1)}."
-        if deleted:
-            message += f" Deleted {deleted} input column{'s' * (deleted > 1)}."
         curve = [(float(scores.mean()), float(scores.max())) for scores in outcome.epochs]
-        self.summary_ = Summary(task, message, clock.spent, [curve] if curve else [])
+        self.summary_ = Summary(task, outcome.message, clock.spent, [curve] if curve else [])
 
     def _saved_state(self) -> dict[str, Any]:
         return {

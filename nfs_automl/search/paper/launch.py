@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Callable
 
 import numpy as np
 from joblib import Parallel
-from threadpoolctl import threadpool_limits
 
 from nfs_automl.clock import Clock, OutOfTime
 from nfs_automl.errors import InputError
@@ -22,6 +20,7 @@ from nfs_automl.search.paper.proposals import Proposer
 from nfs_automl.search.paper.screen import Screen
 from nfs_automl.search.paper.search import Search
 from nfs_automl.search.paper.settings import PaperOutcome, PaperSettings
+from nfs_automl.search.threads import one_blas_thread, worker_pool
 from nfs_automl.search.validation import Split
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
@@ -42,9 +41,9 @@ def run_paper_search(
     outcome.reason = "the time budget allows too few cross-validations. Give it more time"
     with ExitStack() as stack:
         stack.enter_context(suppress(OutOfTime))
-        stack.enter_context(threadpool_limits(1))
+        stack.enter_context(one_blas_thread())
         parallel = stack.enter_context(Parallel(settings.jobs))
-        pool = stack.enter_context(ThreadPoolExecutor(settings.jobs))
+        pool = stack.enter_context(worker_pool(settings.jobs))
         map_folds = pool.map if settings.jobs > 1 else map
         make_screen = partial(
             Screen,

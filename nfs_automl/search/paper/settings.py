@@ -45,3 +45,9 @@ class PaperOutcome(Outcome):
     scores: dict[str, float] = field(default_factory=dict)  # the best after each stage
     epochs: list[np.ndarray] = field(default_factory=list)  # the score of each sample
     evaluations: int = 0
+
+    @property
+    def message(self) -> str:
+        count = len(self.deleted)
+        deleted = f" Deleted {count} input column{'s' * (count > 1)}." if count else ""
+        return super().message + deleted
