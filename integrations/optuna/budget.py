@@ -7,11 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 _FOLD_SEARCHES_SHARE, _FINAL_SEARCH_SHARE = 0.25, 0.1
+_FIRST_SEARCHES_SHARE = 0.4  # what one pair may take of a short budget, sooner than find nothing
+_FINAL_OVER_FOLD = 1.5  # the final search has more rows than a fold's
 _MOST_SEARCHES = 8
 _TRIALS_PER_SEARCH = 8
 _LEAST_TRIALS = 6
 # A search finds little in less time than this, within these bounds.
-_SEARCH_SECONDS_PER_ROW, _SEARCH_SECONDS = 4e-4, (0.75, 10.0)
+_SEARCH_SECONDS_PER_ROW, _SEARCH_SECONDS = 4e-4, (1.25, 10.0)
+_AMPLE_ROWS, _MOST_THINNING = 40_000, 6
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,20 @@ def share_out(seconds: float | None, n_trials: int | None, folds: int, rows: int
     if seconds is None:
         return Shares(searches)
     per_fold, final = _FOLD_SEARCHES_SHARE * seconds / folds, _FINAL_SEARCH_SHARE * seconds
-    useful = np.clip(_SEARCH_SECONDS_PER_ROW * rows, *_SEARCH_SECONDS)
+    useful = float(np.clip(_SEARCH_SECONDS_PER_ROW * rows, *_SEARCH_SECONDS))
     searches = min(searches, max(int(per_fold / useful), 1))
+    least = min(useful, _FIRST_SEARCHES_SHARE * seconds / folds)
+    search = min(max(per_fold / searches, least), final)
     booster = seconds / (_LEAST_TRIALS * max(folds, 2))
-    return Shares(searches, min(per_fold / searches, final), booster, final)
+    return Shares(searches, search, booster, max(final, _FINAL_OVER_FOLD * search))
+
+
+def thinned(rows: np.ndarray) -> np.ndarray:
+    """A fixed sample of a large fold, or trials would use up the time that the refit needs.
+
+    It stays in proportion to the table, so that rounds that a trial can afford, the refit can too.
+    """
+    size = max(_AMPLE_ROWS, len(rows) // _MOST_THINNING)
+    if len(rows) <= size:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, size, replace=False))

@@ -29,7 +29,7 @@ from ..boosting.boosters import chosen_parameters, library_of, with_defaults
 from ..boosting.encoding import Encoding
 from ..boosting.labelled import labelled_table, read_labels
 from ..optional import require
-from .budget import share_out
+from .budget import share_out, thinned
 from .picture import draw_scores
 from .scoring import scorer_for, scoring_name
 from .suggest import check_limits
@@ -171,9 +171,11 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
             dealer = np.random.default_rng(0)
             validation = plan_validation(target, np.flatnonzero(target.weights), self.cv, dealer)
             splits = validation.splits
+            if clock.limited:
+                splits = [(thinned(train), thinned(test)) for train, test in splits]
             seconds = max(clock.remaining, 0) if clock.limited else None
             shares = share_out(seconds, n_trials, len(splits), len(splits[-1][0]))
-            tuner = Tuner(table, validation, booster, search, scorer, shares, clock)
+            tuner = Tuner(table, validation, splits, booster, search, scorer, shares, clock)
             sampler = ReusingSampler(tuner.start, shares.searches, seed)
             study = open_study(self.storage, self.study_name, sampler, self._problem(table, splits))
             tuner.run(study, n_trials)

@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 from nfs_automl import NeuralFeatureSearch, NothingAddedWarning
 from nfs_automl.clock import Clock, OutOfTime
-from nfs_automl.search.validation import Validation
+from nfs_automl.search.validation import Split, Validation
 from nfs_automl.table.table import Table
 
 from ..boosting.boosters import open_space
@@ -28,6 +28,7 @@ from .suggest import suggest_parameters, suggest_search
 
 _UNTUNED_ROUNDS = 200
 _MARGIN = 1.5  # on the time of the last fit, as foreseen from a fold's
+_MOST_REFIT_SHARE = 0.4
 
 
 @dataclass
@@ -36,6 +37,7 @@ class Tuner:
 
     table: Table
     validation: Validation
+    splits: list[Split]  # those of `validation`, or samples of them
     booster: Any
     search: NeuralFeatureSearch  # its `max_order` and `max_features` are the highest to try
     scorer: Scorer
@@ -44,8 +46,8 @@ class Tuner:
 
     def __post_init__(self) -> None:
         self._space = open_space(self.booster)
-        self._folds = [(self._training_set(train), test) for train, test in self.validation.splits]
-        rows_per_fold = np.mean([len(train) for train, _ in self.validation.splits])
+        self._folds = [(self._training_set(train), test) for train, test in self.splits]
+        rows_per_fold = np.mean([len(train) for train, _ in self.splits])
         self._growth = float(len(self.table) / rows_per_fold)
 
     @property
@@ -148,7 +150,7 @@ class Tuner:
         return TrainingSet(self.table, rows, self.validation, self.search.max_features)
 
     def _refit_seconds(self, fold_seconds: float) -> float:
-        return _MARGIN * self._growth * fold_seconds
+        return min(_MARGIN * self._growth * fold_seconds, _MOST_REFIT_SHARE * self.clock.budget)
 
 
 def _least(share: float | None, remaining: float) -> float | None:

@@ -173,6 +173,21 @@ def test_the_budget_ends_a_study_whose_every_booster_would_outlast_it(booster, p
     assert np.isfinite(search.predict(patients[0])).all()
 
 
+def test_a_budget_samples_a_large_fold_but_refits_on_every_row():
+    X = np.random.default_rng(0).random((100_000, 1))
+    trained_on = []
+
+    def scorer(model, X_test, y_test):
+        trained_on.append(model.booster_.dump_model()["tree_info"][0]["tree_structure"])
+        return model.score(X_test, y_test)
+
+    booster = LGBMRegressor(n_estimators=1, subsample=0.999999, num_leaves=2)
+    search = quick(booster, time_budget=3600, n_trials=1, scoring=scorer).fit(X, X[:, 0])
+    search.score(X, X[:, 0])
+    counts = [root["internal_count"] for root in trained_on]
+    assert counts == pytest.approx([40_000, 40_000, 100_000], abs=5)
+
+
 def test_no_time_at_all_gives_a_model_and_a_warning(booster, patients, tmp_path):
     with pytest.warns(UserWarning, match="No trial finished"):
         search = quick(booster("regression"), time_budget=0, max_features=10).fit(*patients)
