@@ -24,6 +24,7 @@ from nfs_automl.clock import Clock, OutOfTime
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.integrations.autosklearn.allowance import TrialShare, seconds_wanted
 from nfs_automl.integrations.autosklearn.cache import fit_or_reuse
+from nfs_automl.integrations.autosklearn.memory import refuse_imported_torch
 from nfs_automl.search.design import fill_and_bounds
 from nfs_automl.search.launch import warm_up
 from nfs_automl.table.frames import as_frame
@@ -61,8 +62,13 @@ class SearchComponent:
 
     @classmethod
     def _search_space(cls, dataset_properties: Mapping[str, Any] | None) -> ConfigurationSpace:
+        properties = dataset_properties or {}
+        # torch may have been imported since `register`. This is the last call before trials start.
+        starting_a_run = "task" not in properties  # which trials and `refit` have
+        if starting_a_run and cls.registration and cls.registration.strategy == "random":
+            refuse_imported_torch()
         # Classes reach `fit` as floats, so only here can they be told from a regression's target.
-        task = (dataset_properties or {}).get("target_type", "auto")
+        task = properties.get("target_type", "auto")
         space = ConfigurationSpace()
         space.add_hyperparameters(
             [

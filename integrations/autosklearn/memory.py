@@ -13,21 +13,26 @@ from nfs_automl.errors import InputError
 # auto-sklearn limits address space, and a CUDA build maps over 5 GB as it is imported.
 GPU_BUILD_MEGABYTES = 8192
 _GPU_VERSION = re.compile(r"""^(cuda|hip|xpu)\b.*= ['"]""", re.MULTILINE)
+_CAUSE = "This torch is a GPU build, which does not fit in auto-sklearn's memory_limit."
+_REMEDY = (
+    f"Install torch's CPU build, or pass memory_limit={GPU_BUILD_MEGABYTES} to both register() "
+    "and auto-sklearn."
+)
 
 
 def strategy_within(memory_limit: int | None) -> str:
     """The best search strategy that loads within a trial's limit, given in MB."""
     if memory_limit is None or memory_limit >= GPU_BUILD_MEGABYTES or not _torch_is_a_gpu_build():
         return "neural"
-    cause = f"This torch is a GPU build, which does not fit in a memory_limit of {memory_limit} MB."
-    remedy = (
-        f"Install torch's CPU build, or pass memory_limit={GPU_BUILD_MEGABYTES} to both "
-        "register() and auto-sklearn."
-    )
-    if "torch" in sys.modules:
-        raise InputError(f"{cause} It is already imported, so every trial would fail. {remedy}")
-    warnings.warn(f"{cause} Trials will search with strategy='random'. {remedy}", stacklevel=3)
+    refuse_imported_torch()
+    warnings.warn(f"{_CAUSE} Trials will search with strategy='random'. {_REMEDY}", stacklevel=3)
     return "random"
+
+
+def refuse_imported_torch() -> None:
+    """Raise if this process holds torch, since each trial forked from it would hang or crash."""
+    if "torch" in sys.modules:
+        raise InputError(f"{_CAUSE} It is already imported, so every trial would fail. {_REMEDY}")
 
 
 def _torch_is_a_gpu_build() -> bool:

@@ -1,8 +1,9 @@
 import subprocess
 import sys
+from importlib.util import find_spec, module_from_spec
 
 import pytest
-import torch
+from autosklearn.regression import AutoSklearnRegressor
 
 from nfs_automl import InputError
 from nfs_automl.integrations.autosklearn import register
@@ -45,8 +46,25 @@ def test_trials_search_without_a_gpu_build_after_one_warning(gpu_build):
     assert run.stderr.count("This torch is a GPU build") == 1
 
 
-def test_an_imported_gpu_build_is_refused_unless_the_limit_allows_it(gpu_build, monkeypatch):
-    monkeypatch.setattr(torch.__spec__, "origin", str(gpu_build / "torch" / "__init__.py"))
+@pytest.fixture
+def import_gpu_build(gpu_build, monkeypatch):
+    """Puts that package in the place of torch, and returns a function that marks it imported."""
+    monkeypatch.syspath_prepend(gpu_build)
+    monkeypatch.setitem(sys.modules, "torch", None)  # so that its present state is restored
+    del sys.modules["torch"]
+    return lambda: sys.modules.update(torch=module_from_spec(find_spec("torch")))
+
+
+def test_an_imported_gpu_build_is_refused_unless_the_limit_allows_it(import_gpu_build):
+    import_gpu_build()
     with pytest.raises(InputError, match=r"already imported.*memory_limit=8192"):
         register()
     assert strategy_within(8192) == strategy_within(None) == "neural"
+
+
+def test_a_gpu_build_imported_after_register_is_refused_before_any_trial(import_gpu_build, loans):
+    with pytest.warns(UserWarning, match="GPU build"):
+        register()
+    import_gpu_build()
+    with pytest.raises(InputError, match="already imported"):
+        AutoSklearnRegressor(time_left_for_this_task=30).fit(*loans)

@@ -9,10 +9,10 @@ import dask
 import lightgbm
 import numpy as np
 import pytest
-import torch
 from autosklearn.classification import AutoSklearnClassifier
 from autosklearn.regression import AutoSklearnRegressor
 from distributed import Client, Nanny, Scheduler, SpecCluster
+from threadpoolctl import threadpool_limits
 
 from nfs_automl import InputError
 from nfs_automl.integrations.autosklearn import features_first, formulas, register
@@ -59,17 +59,15 @@ def saved_searches():
 def raw_table_run(loans):
     """The README's way, forked under the default memory limit from a parent that used threads."""
     X, log_ratio = loans
-    threads = torch.get_num_threads()
-    torch.set_num_threads(2)
-    try:
-        torch.ones(2_000_000).exp().sum()
+    register("data_preprocessor")
+    earlier = saved_searches()
+    automl = AutoSklearnClassifier(get_smac_object_callback=features_first, **bounded(3, 2))
+    with threadpool_limits(2):
         lightgbm.LGBMRegressor(n_estimators=2, n_jobs=2, verbose=-1).fit(X, log_ratio)
-        register("data_preprocessor")
-        earlier = saved_searches()
-        automl = AutoSklearnClassifier(get_smac_object_callback=features_first, **bounded(3, 2))
+        if torch := sys.modules.get("torch"):  # which `register` imports, unless it is a GPU build
+            assert torch.get_num_threads() == 2
+            torch.ones(2_000_000).exp().sum()
         automl.fit(X, log_ratio > 0)
-    finally:
-        torch.set_num_threads(threads)
     return automl, saved_searches() - earlier
 
 
