@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import numbers
 import os
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +22,7 @@ from nfs_automl.formulas.storage import encode_features, write_document
 from nfs_automl.table.frames import as_fitted, as_frame, has_names, with_columns
 
 Self = TypeVar("Self", bound="FormulaTransformer")
+_REGRESSION_METRIC = re.compile("^r2|error|variance|deviance|pinball")
 
 
 class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
@@ -77,12 +80,11 @@ class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted features to a JSON file, atomically, for `nfs_automl.load`."""
         check_is_fitted(self, "feature_set_")
-        parameters = {k: v for k, v in self.get_params(deep=False).items() if _survives_json(v)}
         write_document(
             path,
             {
                 "estimator": type(self).__name__,
-                "parameters": parameters,
+                "parameters": _plain_parameters(self),
                 "named_input": hasattr(self, "feature_names_in_"),
                 "state": self._saved_state(),
                 **encode_features(self.feature_set_),
@@ -126,10 +128,12 @@ def training_frame(X: Any) -> tuple[pd.DataFrame, bool]:
     return frame, has_names(X)
 
 
-def task_for(task: str, estimator: Any) -> str:
-    """The task as given or, if that is "auto", as the estimator implies."""
-    if task != "auto" or estimator is None:
+def task_for(task: str, estimator: Any, scoring: Any = None) -> str:
+    """The task as given or, if that is "auto", as the estimator or a named metric implies."""
+    if task != "auto" or (estimator is None and not isinstance(scoring, str)):
         return task
+    if estimator is None:
+        return "regression" if _REGRESSION_METRIC.search(scoring) else "classification"
     return "classification" if is_classifier(estimator) else "regression"
 
 
@@ -150,8 +154,18 @@ def check_range(
         raise InputError(f"{name} is {value!r}. Give a {'whole ' * whole}number {span}.")
 
 
-def _survives_json(value: Any) -> bool:
-    try:
-        return bool(json.loads(json.dumps(value)) == value)
-    except (TypeError, ValueError):
-        return False
+def _plain_parameters(estimator: BaseEstimator) -> dict[str, Any]:
+    """The parameters that are data, as JSON values. Estimators and functions are left out."""
+    plain = {}
+    for name, value in estimator.get_params(deep=False).items():
+        with suppress(TypeError):
+            plain[name] = json.loads(json.dumps(value, default=_as_builtin))
+    return plain
+
+
+def _as_builtin(value: Any) -> Any:
+    if isinstance(value, (np.generic, np.ndarray, pd.Index, pd.Series)):
+        return value.tolist()
+    if isinstance(value, (set, frozenset, range)):
+        return sorted(value)
+    raise TypeError

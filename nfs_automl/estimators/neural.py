@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from numbers import Integral
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -53,8 +53,12 @@ def check_shared_settings(search: Any) -> None:
     check_range("trace_decay", search.trace_decay, 0, 1)
     if search.time_budget is not None:
         check_range("time_budget", search.time_budget, 0)
-    if isinstance(search.cv, Integral):
-        check_range("cv", search.cv, 2)
+    if isinstance(search.cv, (Number, str)):
+        check_range("cv", search.cv, 2, whole=True)
+    if search.estimator is not None and not hasattr(search.estimator, "get_params"):
+        raise InputError(f"estimator is {search.estimator!r}. Give a scikit-learn estimator.")
+    if not (search.scoring is None or isinstance(search.scoring, str) or callable(search.scoring)):
+        raise InputError(f"scoring is {search.scoring!r}. Give one metric's name, or a scorer.")
     if search.strategy not in ("neural", "random"):
         raise InputError(f"strategy is {search.strategy!r}. Choose 'neural' or 'random'.")
 
@@ -81,9 +85,11 @@ class NeuralFeatureSearch(FormulaTransformer):
     effort : float, default=1.0
         Scales the number of rules that each round tries.
     estimator : estimator, optional
-        The learner to help. By default, boosted trees.
+        The learner to help. By default, boosted trees. New columns are filled where it rejects
+        missing values and, unless it is a tree model, clipped far outside their training range.
     scoring : str or callable, optional
-        Its metric. By default squared error or log loss, or with `estimator` its `score` method.
+        Its metric. By default squared error or log loss; with `estimator`, the Brier score or
+        else its `score` method.
     cv : int, splitter or iterable of splits, optional
         How rows are split for validation. By default 4 shuffled folds, of whole groups if `fit`
         is given any.
@@ -177,7 +183,7 @@ class NeuralFeatureSearch(FormulaTransformer):
         with progress_bar(clock, shown=self.verbose > 0):
             with clock.phase("reading"):
                 frame, named = training_frame(X)
-                task = task_for(self.task, self.estimator)
+                task = task_for(self.task, self.estimator, self.scoring)
                 target = read_target(y, len(frame), task, sample_weight, groups)
                 rows = sample_rows(target, frame.shape[1], clock, rng)
                 sample, whole = typed_tables(frame, target, rows, self.column_types, self.exclude)

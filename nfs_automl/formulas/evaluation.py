@@ -12,13 +12,11 @@ from nfs_automl.formulas.formula import Formula
 from nfs_automl.formulas.keyed import key_numbers
 from nfs_automl.formulas.tally import Tally
 from nfs_automl.table.table import Table
-from nfs_automl.table.values import Keys, Kind, hash_numbers
+from nfs_automl.table.values import LARGEST, Keys, Kind, hash_numbers
 
 Statistics = dict[Formula, Tally]
 
 _PART_ROWS = 200_000
-# XGBoost and scikit-learn's trees work in float32 and reject anything larger.
-_LARGEST = float(np.finfo(np.float32).max)
 
 
 class Evaluator:
@@ -41,7 +39,7 @@ class Evaluator:
         with np.errstate(all="ignore"):
             for row, formula in zip(out, formulas):
                 row[:] = self._read(formula, Kind.NUMBERS)
-                np.copyto(row, np.nan, where=np.abs(row) > _LARGEST)
+                np.copyto(row, np.nan, where=np.abs(row) > LARGEST)
         return out
 
     def keys(self, formula: Formula) -> Keys:

@@ -74,6 +74,17 @@ def _folds(row_hashes: np.ndarray) -> np.ndarray:
     return (row_hashes % np.uint64(TARGET_FOLDS)).astype(np.intp)
 
 
+def spans_folds(keys: Keys, row_hashes: np.ndarray) -> bool:
+    """Whether enough rows have their key in another fold to be encoded by it.
+
+    They do not if the key all but fixes a row's values, as in a table of two categories.
+    """
+    folds = _folds(row_hashes)
+    one_fold = np.zeros(len(keys.levels), np.intp)
+    one_fold[keys.codes] = folds
+    return bool(np.mean(folds != one_fold[keys.codes]) > 0.1)
+
+
 def _label_sums(
     keys: Keys, label: str | None = None, *, row_hashes: np.ndarray, target: Target
 ) -> Tally:

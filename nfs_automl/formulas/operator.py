@@ -34,13 +34,12 @@ class Operator:
     function : callable
         Called with the arguments' values, then the formula's constants. On numbers it must work
         element by element, for arrays of any shape.
-    inputs : tuple of Kind
-        The form of each argument. By default, numbers for each required parameter of `function`.
-    template : str
-        The printed form, with `{0}`, `{1}`, ... for the arguments and then the constants.
-    summarise : callable
-        For an operator with fitted statistics: makes a `Tally` from the same arguments on
-        training rows. `function` then gets that tally first.
+
+    Notes
+    -----
+    The other fields are for built-in operators. `inputs` gives the form of each argument, and
+    `template` the printed form. `summarise` makes a `Tally` from the arguments on training rows,
+    which `function` then gets first.
 
     Examples
     --------

@@ -60,7 +60,11 @@ def _check_own(operator: Operator) -> None:
         )
     if operator.inputs not in (arithmetic.ONE, arithmetic.TWO) or operator.summarise:
         raise InputError(f"Operator {operator.name!r} must take one or two arrays of numbers.")
+    if operator.template:
+        raise InputError(f"Operator {operator.name!r} is printed by its name. Remove its template.")
     probe = np.random.default_rng(0).lognormal(size=(operator.arity, 2, 8))
+    for position, argument in enumerate(probe):
+        argument[position, :3] = np.nan, 0, -1
     with np.errstate(all="ignore"):
         together = np.asarray(operator.function(*probe.copy()), dtype=float)
         apart = [operator.function(*cell[:, None].copy()) for cell in probe.reshape(-1, 16).T]

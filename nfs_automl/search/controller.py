@@ -46,7 +46,6 @@ class Controller(Policy):
     @torch.enable_grad()
     def propose(self, count: int) -> Rules:
         self._log_probabilities: list[torch.Tensor] = []
-        self._entropies: list[torch.Tensor] = []
         operand_bias = _BIAS_SPEED * self._operand_bias
         operator_bias = self._operator_bias + self._operator_prior
         start_logits = self._start_bias + operand_bias[: len(self._start_bias)]

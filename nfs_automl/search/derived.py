@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from nfs_automl.formulas import calendar, keyed, tokens
+from nfs_automl.formulas.evaluation import Evaluator
 from nfs_automl.formulas.formula import Formula, apply, column
 from nfs_automl.formulas.operator import Operator
 from nfs_automl.table.columns import Column
@@ -83,10 +84,12 @@ def encodings(
         rated = np.argsort(-counts, kind="stable")[:_MAX_RATED_CLASSES] if len(counts) > 2 else [1]
         labels = [str(target.classes[code]) for code in rated]
     encodes_target = any(operator.uses_target for operator in operators.values())
+    evaluator = Evaluator(table)
     for key in keys:
         yield apply(keyed.COUNT, key)
-        if key.operator == keyed.CROSS and not encodes_target:
-            yield key
-        if target.classes is None:
+        if not (encodes_target and keyed.spans_folds(evaluator.keys(key), table.row_hashes())):
+            yield from [key] if key.operator == keyed.CROSS else []
+        elif target.classes is None:
             yield apply(keyed.TARGET_MEAN, key)
-        yield from (apply(keyed.TARGET_RATE, key, label) for label in labels)
+        else:
+            yield from (apply(keyed.TARGET_RATE, key, label) for label in labels)

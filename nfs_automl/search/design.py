@@ -10,10 +10,9 @@ from nfs_automl.formulas.evaluation import Evaluator
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
-from nfs_automl.table.values import Kind
+from nfs_automl.table.values import LARGEST, Kind
 
 _MAX_INDICATORS = 24
-_LARGEST = np.finfo(np.float32).max
 
 
 def is_nominal(column: Column) -> bool:
@@ -27,7 +26,7 @@ def coded(table: Table, columns: Sequence[Column]) -> np.ndarray:
         if is_nominal(column):
             values[:] = _by_frequency(table, column)
         else:
-            values[:] = np.clip(table.read(column.name, Kind.NUMBERS), -_LARGEST, _LARGEST)
+            values[:] = np.clip(table.read(column.name, Kind.NUMBERS), -LARGEST, LARGEST)
     return matrix
 
 
@@ -46,7 +45,7 @@ def with_indicators(table: Table, columns: Sequence[Column]) -> np.ndarray:
                 values == code for code in range(min(int(values.max()) + 1, _MAX_INDICATORS))
             )
         else:
-            terms.append(table.read(column.name, Kind.NUMBERS))
+            terms.append(np.clip(table.read(column.name, Kind.NUMBERS), -LARGEST, LARGEST))
     return np.array(terms, dtype=float).T
 
 
@@ -58,11 +57,11 @@ def feature_matrix(
 
 
 def fill_and_bounds(values: np.ndarray) -> tuple[float, tuple[float, float]]:
-    """A column's median, and its range widened by a quarter on each side."""
+    """A column's median, and its range widened by its own length on each side."""
     known = values[~np.isnan(values)]
     low, median, high = np.quantile(known, [0, 0.5, 1]).tolist() if len(known) else (0.0, 0.0, 0.0)
-    margin = (high - low) / 4
-    return median, (max(low - margin, -float(_LARGEST)), min(high + margin, float(_LARGEST)))
+    margin = high - low
+    return median, (max(low - margin, -LARGEST), min(high + margin, LARGEST))
 
 
 def tamed(matrix: np.ndarray, training_rows: np.ndarray, fill: bool, clip: bool) -> np.ndarray:

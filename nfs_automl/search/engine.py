@@ -20,12 +20,13 @@ from nfs_automl.search.objective import Objective
 from nfs_automl.search.policy import Policy
 from nfs_automl.search.polishing import polish, prune
 from nfs_automl.search.rules import Vocabulary
-from nfs_automl.search.selection import Selector
+from nfs_automl.search.selection import Judge, Selector
 from nfs_automl.search.settings import Outcome, Settings
 from nfs_automl.search.traits import is_tree_model
 from nfs_automl.search.tree_guide import TreeGuide
 from nfs_automl.search.validation import Validation
 from nfs_automl.search.workbench import Workbench
+from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
 _USUAL_ROUNDS, _MOST_FAILURES, _MOST_DOUBLINGS = 2, 4, 4
@@ -56,19 +57,9 @@ class Engine:
 
         with clock.phase("base model"):
             booster = Booster(table, columns, objective, clock, pool)
-            fits = booster.cross_validate([], validation.folds)
-            judge = partial(booster.losses, splits=validation.splits)
-            if settings.estimator is not None or settings.scoring is not None:
-                estimator = (
-                    default_estimator(table.target, fits)
-                    if settings.estimator is None
-                    else settings.estimator
-                )
-                learner = Learner(
-                    estimator, settings.scoring, table, columns, validation.splits, clock, pool, rng
-                )
-                judge = partial(learner.losses)
-            self._selector = Selector(judge, booster, validation)
+            self._selector = Selector(
+                self._judge(booster, columns, validation), booster, validation
+            )
         # With more columns, ranking and judging take a few times as long as the base model did.
         self._selection_seconds = 5 * clock.spent["base model"]
 
@@ -85,6 +76,16 @@ class Engine:
             if is_tree_model(settings.estimator)
             else LinearGuide(objective, self._bench, validation, columns, clock)
         )
+
+    def _judge(self, booster: Booster, columns: list[Column], validation: Validation) -> Judge:
+        estimator, scoring, table = self._settings.estimator, self._settings.scoring, booster.table
+        fits = booster.cross_validate([], validation.folds)
+        if estimator is None and scoring is None:
+            return partial(booster.losses, splits=validation.splits)
+        if estimator is None:
+            estimator = default_estimator(booster.objective.is_regression, fits)
+        resources = self._clock, self._pool, self._rng
+        return Learner(estimator, scoring, table, columns, validation.splits, *resources).losses
 
     def run(self) -> None:
         """Run a round, and another if it helped. A budget buys longer ones until several fail."""
@@ -106,9 +107,8 @@ class Engine:
         with self._clock.phase("selecting"):
             worth = self._guide.rank(kept, new)
             improved = False
-            for chosen in self._selector.improvements(
-                dict(islice(worth.items(), self._settings.max_features))
-            ):
+            leaders = dict(islice(worth.items(), self._settings.max_features))
+            for chosen in self._selector.improvements(leaders):
                 self._outcome.worth = {formula: worth[formula] for formula in chosen}
                 improved = True
         self._outcome.reason = "no formula improved the model on rows that the search had not seen"

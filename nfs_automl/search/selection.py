@@ -12,6 +12,7 @@ from nfs_automl.search.booster import Booster
 from nfs_automl.search.validation import Split, Validation
 
 Losses = list[np.ndarray]  # per split, the loss of each test row or block of rows
+Judge = Callable[[Sequence[Formula]], Losses]
 
 _CORE_SHARE = 0.1  # of the best feature's worth
 _NEARLY_ALL = 0.98
@@ -19,6 +20,7 @@ _NEARLY_ALL = 0.98
 _LOWEST_BAR, _HIGHEST_BAR, _BAR_PER_NOISE = 1.25, 3.5, 30
 _NO_WORSE_BAR, _SIGNAL_BAR = -1.0, 2.5
 _UNSEEN_WEIGHT = 3
+_DECISIVE_FALL, _DECISIVE_BAR = 0.4, 2.0  # so large a fall is itself the main source of the noise
 
 
 class Change(NamedTuple):
@@ -43,9 +45,7 @@ def compare(before: Losses, after: Losses) -> Change:
 class Selector:
     """Holds the losses of the best set so far, and tests others against them."""
 
-    def __init__(
-        self, judge: Callable[[Sequence[Formula]], Losses], booster: Booster, validation: Validation
-    ) -> None:
+    def __init__(self, judge: Judge, booster: Booster, validation: Validation) -> None:
         self._judge = judge
         self._booster = booster
         self._validation = validation
@@ -85,6 +85,8 @@ class Selector:
         overall = compare(self._losses, losses)
         unseen = compare(self._losses[self._unseen], losses[self._unseen])
         bar = min(_LOWEST_BAR + _BAR_PER_NOISE * overall.noise, _HIGHEST_BAR)
+        if overall.t * overall.noise > _DECISIVE_FALL:
+            bar = min(bar, _DECISIVE_BAR)
         return overall.t + _UNSEEN_WEIGHT * min(unseen.t, 0) > bar
 
     def _is_no_worse(self, losses: Losses) -> bool:

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import has_fit_parameter
 
 from nfs_automl._compat import allows_missing
@@ -27,12 +29,34 @@ def steps(estimator: Any) -> list[Any]:
     ]
 
 
+def _nested(estimator: Any) -> list[Any]:
+    """The estimators inside a pipeline, ensemble or wrapper, at any depth."""
+    inside = estimator.get_params(deep=True).values()
+    return [part for part in inside if hasattr(part, "fit") and hasattr(part, "get_params")]
+
+
 def is_tree_model(estimator: Any) -> bool:
     """Whether a learner sees only the order of a column's values. The default learner does."""
+    if estimator is None:
+        return True
     last = steps(estimator)[-1]
-    return last is None or any(
-        kind.__module__.startswith(_TREE_PACKAGES) for kind in type(last).__mro__
-    )
+    models = [part for part in _nested(last) if hasattr(part, "predict")]
+    if models:
+        return all(map(is_tree_model, models))
+    return any(kind.__module__.startswith(_TREE_PACKAGES) for kind in type(last).__mro__)
+
+
+def picks_columns(estimator: Any) -> bool:
+    """Whether an estimator refers to the input's columns, and so needs them as they are."""
+    parts = [estimator, *_nested(estimator)]
+    pickers = [part for part in parts if isinstance(part, ColumnTransformer)]
+    for picker in pickers:
+        if picker.remainder == "drop" and not any(callable(t[2]) for t in picker.transformers):
+            raise InputError(
+                "The estimator's ColumnTransformer would drop every new column. "
+                "Give it remainder='passthrough', or a transformer as its remainder."
+            )
+    return bool(pickers) or any(np.ndim(getattr(p, "categorical_features", 0)) for p in parts)
 
 
 def rejects_missing(estimator: Any) -> bool:
@@ -64,9 +88,12 @@ def weighted_score(scorer: Any, model: Any, X: Any, y: Any, weights: np.ndarray 
 
 
 def labels_for(estimator: Any, target: Target) -> np.ndarray:
-    """The labels as the user gave them, or their codes for XGBoost, which takes no text."""
+    """The labels as the user gave them, or their codes where those would be refused."""
     takes_codes = type(steps(estimator)[-1]).__module__.startswith("xgboost")
-    return target.values if takes_codes else target.labels
+    classes = target.classes
+    if classes is None or takes_codes or type_of_target(classes) not in ("binary", "multiclass"):
+        return target.values
+    return target.labels
 
 
 def seeded(estimator: Any, seed: int) -> Any:

@@ -19,6 +19,7 @@ Split = tuple[np.ndarray, np.ndarray]
 FOLDS = 4
 _MAX_SPLITS = 10
 _UNSEEN_SHARE = 0.15
+_BLOCKS, _MIN_BLOCK_ROWS = 8, 10
 _ROW_WISE = (
     model_selection.KFold,
     model_selection.StratifiedKFold,
@@ -80,9 +81,39 @@ def deal_folds(target: Target, count: int, rng: np.random.Generator) -> list[Spl
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
 
 
+def blocked_split(
+    target: Target, split: Split, rng: np.random.Generator
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Shuffled training rows, and blocks of test rows over which to take a metric's spread.
+
+    Metrics and estimators fail on a missing class. So only classes on both sides are used, and
+    every block and every head of the training rows holds them all.
+    """
+    train, test = rng.permutation(split[0]), split[1]
+    classes = None
+    if target.classes is not None:
+        classes = np.intersect1d(target.values[train], target.values[test])
+        train, test = (rows[np.isin(target.values[rows], classes)] for rows in (train, test))
+        firsts = np.unique(target.values[train], return_index=True)[1]
+        train = np.r_[train[firsts], np.delete(train, firsts)]
+        if len(classes) < 2:
+            return train, []
+    one_group = target.groups is not None and np.ptp(target.groups[test]) == 0
+    for count in range(1 if one_group else min(_BLOCKS, len(test) // _MIN_BLOCK_ROWS), 1, -1):
+        blocks = [test[block] for _, block in deal_folds(target[test], count, rng)]
+        if classes is None or all(np.isin(classes, target.values[block]).all() for block in blocks):
+            return train, blocks
+    return train, [test]
+
+
 def _sampled_splits(cv: Any, target: Target, rows: np.ndarray) -> list[Split]:
+    if target.groups is not None and isinstance(cv, _ROW_WISE):
+        raise InputError(
+            f"fit was given groups, but {type(cv).__name__} would split them. "
+            "Pass a splitter such as GroupKFold, or a number of folds."
+        )
     if hasattr(cv, "split"):
-        groups = () if target.groups is None or isinstance(cv, _ROW_WISE) else (target.groups,)
+        groups = () if target.groups is None else (target.groups,)
         cv = cv.split(np.empty((len(target), 0)), target.values, *groups)
     position = np.full(len(target), -1)
     position[rows] = np.arange(len(rows))

@@ -52,6 +52,8 @@ class Column:
             codes, texts = distinct_texts(cells)
             ranks = pd.Index(self.levels).get_indexer(texts)
             return _spread(np.where(ranks < 0, np.nan, ranks), codes, np.nan)
+        if cells.dtype == object:
+            cells = cells.infer_objects()
         if cells.dtype.kind == "m":
             return cells.dt.total_seconds().to_numpy(float, na_value=np.nan)
         if cells.dtype.kind in "biuf":
@@ -74,7 +76,7 @@ class Column:
         return merged[codes]
 
     def _times(self, cells: pd.Series) -> Times:
-        if cells.dtype.kind in "iuf":
+        if cells.dtype.kind in "iuf" and not self.textual:
             seconds = Column(self.name, "continuous")._numbers(cells) / self.ticks
             return Times(seconds, seconds)
         if cells.dtype.kind == "M":

@@ -9,12 +9,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from nfs_automl.errors import InputError, listing
 
 MAX_COLUMNS = 100_000
 MAX_SPARSE_CELLS = 250_000_000
+# One null would otherwise turn a column of long ids into floats, and merge them.
+_EXACT_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 def is_polars(X: Any) -> bool:
@@ -36,7 +39,7 @@ def as_frame(X: Any) -> pd.DataFrame:
         )
     if isinstance(X, np.ndarray):
         return pd.DataFrame(X, columns=[f"x{i}" for i in range(X.shape[1])], copy=False)
-    frame = X.to_pandas() if is_polars(X) else X
+    frame = X.to_pandas(types_mapper=_EXACT_INTEGERS.get) if is_polars(X) else X
     if frame.columns.inferred_type != "string":
         frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
     if not frame.columns.is_unique:
@@ -56,6 +59,8 @@ def _as_matrix(X: Any) -> np.ndarray:
     matrix = np.asarray(X)
     if matrix.dtype.kind in "US":  # NumPy makes text of the numbers in a mixed list
         matrix = np.asarray(X, dtype=object)
+    if matrix.ndim == 0:
+        raise InputError(f"Expected a 2D table in memory, got {type(X).__name__}. Load it first.")
     if matrix.ndim != 2:
         raise InputError(
             f"Expected a 2D table, got {matrix.ndim} dimension(s). Reshape your data: "

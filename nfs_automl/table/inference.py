@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from nfs_automl.errors import InputError, listing
 from nfs_automl.table.columns import (
@@ -41,11 +42,13 @@ def infer_columns(
 
     `column_types` and `exclude` refer to columns by name or by position.
     """
+    if not isinstance(column_types or {}, Mapping):
+        raise InputError(f"column_types is {column_types!r}. Give a dict from column to type.")
     for name, kind in (column_types or {}).items():
         if kind not in TYPES:
             raise InputError(f"Column {name!r} has type {kind!r}. Choose from {listing(TYPES)}.")
     declared = {_resolve(frame, n, "column_types"): t for n, t in (column_types or {}).items()}
-    excluded = [] if exclude is None else [exclude] if isinstance(exclude, str) else exclude
+    excluded = [] if exclude is None else exclude if is_list_like(exclude) else [exclude]
     skipped = {_resolve(frame, name, "exclude") for name in excluded}
     return [
         Column(name, "categorical", textual=True, ignored="excluded")
@@ -58,8 +61,8 @@ def infer_columns(
 def _resolve(frame: pd.DataFrame, column: Any, setting: str) -> str:
     if str(column) in frame.columns:
         return str(column)
-    if isinstance(column, (int, np.integer)) and 0 <= column < frame.shape[1]:
-        return frame.columns[column]
+    if str(column).isdecimal() and int(column) < frame.shape[1]:
+        return frame.columns[int(column)]
     raise InputError(
         f"{setting} names {column!r}, which is not a column. Choose from {listing(frame.columns)}."
     )
@@ -109,16 +112,15 @@ def _typed(name: str, cells: pd.Series, declared: str | None) -> Column:
 
 
 def _number_column(name: str, cells: pd.Series, declared: str | None) -> Column:
+    if cells.dtype.kind in "iu" and declared in (None, "categorical") and _are_long_codes(cells):
+        return _text_column(name, cells, "categorical")
     values = Column(name, declared or "continuous").read(cells, Kind.NUMBERS)
     present = values[~np.isnan(values)]
     distinct = np.unique(present)
     if len(distinct) + (len(present) < len(values)) < 2:
         return Column(name, declared or "continuous", ignored="constant")
-    if cells.dtype.kind in "iu" and np.abs(distinct).max() > _EXACT_INTEGERS and not declared:
-        declared = "categorical"  # hashes and long codes, which floats would merge
     if declared:
-        inexact = declared == "categorical" and np.abs(distinct).max() > _EXACT_INTEGERS
-        return Column(name, declared, textual=bool(inexact))
+        return Column(name, declared)
     if len(distinct) <= 2:
         return Column(name, "binary")
     whole = (distinct == np.rint(distinct)).all()
@@ -127,12 +129,20 @@ def _number_column(name: str, cells: pd.Series, declared: str | None) -> Column:
     )
 
 
+def _are_long_codes(integers: pd.Series) -> bool:
+    """Whether these are hashes or the like, which floats would merge."""
+    return bool((integers.abs() > _EXACT_INTEGERS).any())
+
+
 def _time_column(name: str, cells: pd.Series) -> Column:
-    column = Column(name, "time", zone=_zone(cells))
+    # Numbers such as 20240131 are dates written without dashes, not seconds in 1970.
+    compact = cells.dtype.kind in "iuf" and bool(cells.dropna().between(19e6, 22e6).all())
+    compact = compact and not parse_times(distinct_texts(cells)[1]).hasnans
+    column = Column(name, "time", textual=compact, zone=_zone(cells))
     seconds = column.read(cells, Kind.NUMBERS)
     if len(pd.unique(seconds)) < 2:
         return replace(column, ignored="constant")
-    if cells.dtype.kind in "iuf":
+    if cells.dtype.kind in "iuf" and not compact:
         # 1e11 seconds is past the year 5000, so larger numbers count a finer unit.
         size = np.nanmedian(np.abs(seconds))
         return replace(column, ticks=1000.0 ** sum(size > limit for limit in (1e11, 1e14, 1e17)))

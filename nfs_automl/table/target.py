@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,14 @@ class Target:
         """The labels as the user gave them."""
         return self.values if self.classes is None else self.classes[self.values]
 
+    def among(self, rows: np.ndarray) -> Target:
+        """With only the classes of `rows`, numbered without gaps. Other rows' values are void."""
+        if self.classes is None:
+            return self
+        present = np.unique(self.values[rows])
+        values = present.searchsorted(self.values).clip(max=len(present) - 1)
+        return replace(self, values=values, classes=self.classes[present])
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -59,8 +67,9 @@ def read_target(
         values = Column("y", "continuous").read(labels, Kind.NUMBERS)
         labelled = ~np.isnan(values)
     else:
-        values, distinct = pd.factorize(labels, sort=True)
-        labelled, classes = values >= 0, np.asarray(distinct)
+        blank = labels.isin([""]) if labels.dtype.kind not in "biufmM" else False
+        values, distinct = pd.factorize(labels.mask(blank) if np.any(blank) else labels, sort=True)
+        labelled, classes = values >= 0, pd.Series(np.asarray(distinct)).infer_objects().to_numpy()
     if not labelled.any():
         raise InputError("Every label in y is missing. Pass at least some labelled rows.")
     if groups is not None:

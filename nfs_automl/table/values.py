@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+# XGBoost and scikit-learn's trees work in float32 and reject anything larger.
+LARGEST = float(np.finfo(np.float32).max)
 MISSING_KEY = np.uint64(0x9E3779B97F4A7C15)
 
 

@@ -78,7 +78,7 @@ def test_it_says_how_columns_were_read_and_why_nothing_was_added(nfs, few):
     assert result.exit_code == 0
     assert "categorical: 'clinic', 'zip'" in result.output
     assert "time: 'seen'" in result.output
-    assert "Nothing was added: 30 labelled rows are too few" in result.output
+    assert "Nothing was added: testing a feature takes 40 distinct rows" in result.output
 
 
 def test_options_reach_the_search_whatever_the_case_of_names(nfs, few, calls):

@@ -136,7 +136,10 @@ def test_when_nothing_helps_the_user_is_told(make_people, change, reason):
         {"trace_decay": 2},
         {"time_budget": -1},
         {"strategy": "x"},
-        {"cv": 1},
+        {"cv": 0.2},
+        {"estimator": "lightgbm"},
+        {"scoring": ["r2"]},
+        {"column_types": ["noise"]},
         {"task": "x"},
     ],
 )

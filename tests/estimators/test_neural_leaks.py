@@ -4,12 +4,14 @@ import io
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import TimeSeriesSplit
 
 from nfs_automl import NeuralFeatureSearch
@@ -55,6 +57,21 @@ def test_encodings_of_many_valued_keys_are_as_good_on_new_rows():
     names = search.features_.name
     model = LGBMRegressor(n_estimators=30, verbosity=-1, n_jobs=1).fit(train[names], y)
     assert model.score(search.transform(X_new)[names], y_new) > 0.2
+
+
+def test_a_key_that_fixes_the_whole_row_is_not_encoded():
+    X, y = many_keys(0)
+    search = NeuralFeatureSearch(estimator=Ridge(), random_state=0).fit(X[["key"]], y)
+    assert not any(formula.uses_target for formula in search.feature_set_.formulas)
+
+
+def test_a_null_does_not_change_the_long_ids_beside_it():
+    X, y = many_keys(0)
+    table = pl.DataFrame({"id": X.key.str[1:].astype(int).to_numpy() + 2**62, "x": X.x.to_numpy()})
+    search = NeuralFeatureSearch(effort=0.1, random_state=0).fit(table, y)
+    with_null = pl.concat([table[:3], table.clear(1)])
+    assert "mean_target_by_id" in search.get_feature_names_out()
+    assert search.transform(with_null)[:3].equals(search.transform(table[:3]))
 
 
 def test_nothing_made_from_the_label_is_an_operand(orders_search):

@@ -9,6 +9,10 @@ def centred(x):
     return x - x.mean()
 
 
+def imputed(x):
+    return np.where(np.isnan(x), np.nanmean(x), x)
+
+
 def log(x):
     return np.log10(x)
 
@@ -33,6 +37,7 @@ def test_names_functions_and_operators_mix():
         ("devide", "No operator is named 'devide'"),
         (lambda x: x, "needs a name"),
         (centred, "element by element"),
+        (imputed, "element by element"),
         (log, "name of a built-in"),
         (Operator("three", lambda a, b, c: a), "one or two arrays"),
     ],

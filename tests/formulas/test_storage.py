@@ -2,11 +2,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from nfs_automl import InputError, load
+from nfs_automl import InputError, NeuralFeatureSearch, load
 
 DATA = Path(__file__).parent / "data"
 SAVED = DATA / "format_1.json"
@@ -50,3 +51,12 @@ def test_damaged_files_are_refused(tmp_path, damage, message):
     (tmp_path / "f.json").write_text(damage(SAVED.read_text()))
     with pytest.raises(InputError, match=message):
         load(tmp_path / "f.json")
+
+
+def test_settings_come_back_whatever_type_they_were_given_in(make_people, tmp_path):
+    X, y = make_people(20)
+    settings = {"exclude": ("noise",), "max_order": np.int64(2), "column_types": {0: "ordinal"}}
+    NeuralFeatureSearch(**settings).fit(X, y).save(tmp_path / "f.json")
+    refitted = load(tmp_path / "f.json").fit(X, y)
+    assert refitted.max_order == 2
+    assert (refitted.columns_.type[0], refitted.columns_.ignored[2]) == ("ordinal", "excluded")

@@ -1,16 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.ensemble import RandomForestRegressor, VotingRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import mean_absolute_error
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import KFold, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from xgboost import XGBClassifier
 
 from nfs_automl import InputError, NeuralFeatureSearch
+from nfs_automl.search.traits import is_tree_model
 
 
 def search(**settings):
@@ -90,3 +91,68 @@ def test_a_pipeline_that_picks_its_columns_gets_the_frame(curved):
 def test_an_estimators_error_reaches_the_user(curved):
     with pytest.raises(ValueError, match="solver"):
         search(estimator=Ridge(solver="no such solver"), n_jobs=2).fit(*curved)
+
+
+@pytest.mark.parametrize(
+    ("settings", "relabel", "groups"),
+    [
+        ({"scoring": "neg_log_loss"}, lambda y: y > y.quantile(0.93), np.arange(500) // 10),
+        ({"scoring": "roc_auc_ovr"}, lambda y: np.r_[3, 3, np.digitize(y[2:], [24, 31])], None),
+        (
+            {"estimator": XGBClassifier(n_estimators=9, n_jobs=1)},
+            lambda y: np.r_[-1, y[1:] > 27],
+            None,
+        ),
+        ({"scoring": "neg_log_loss"}, lambda y: (y > 27).astype(object).mask(y.index < 5), None),
+        ({"estimator": LogisticRegression(max_iter=999)}, lambda y: (y > 27) + 0.5, None),
+    ],
+    ids=["rare in groups", "too rare for the folds", "xgboost", "missing", "fractions"],
+)
+def test_awkward_classes_are_judged_like_any_other(make_people, settings, relabel, groups):
+    X, y = make_people(500)
+    fitted = search(**settings).fit(X, relabel(y), groups=groups)
+    assert fitted.summary_.task == "classification"
+    assert "selecting" in fitted.summary_.seconds
+
+
+def test_a_regression_metric_makes_small_counts_a_regression(make_people):
+    X, y = make_people(200)
+    assert search(scoring="r2").fit(X, y // 8).summary_.task == "regression"
+
+
+def test_the_estimator_gets_the_columns_in_their_order(make_people):
+    X, y = make_people(300)
+    first_columns = []
+
+    def spy(model, rows, labels):
+        first_columns.extend(rows[:, 0])
+        return model.score(rows, labels)
+
+    search(estimator=Ridge(), scoring=spy).fit(X.iloc[:, ::-1], y)
+    assert first_columns
+    assert set(first_columns) <= set(X.noise)
+
+
+def test_a_wrapper_is_the_kind_of_model_that_it_wraps():
+    assert not is_tree_model(VotingRegressor([("ridge", Ridge())]))
+    assert is_tree_model(TransformedTargetRegressor(RandomForestRegressor()))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (
+            {
+                "estimator": make_pipeline(
+                    make_column_transformer((StandardScaler(), ["a"])), Ridge()
+                )
+            },
+            "drop every new column",
+        ),
+        ({"scoring": lambda model, X, y: np.nan}, "No split could be scored"),
+        ({"cv": KFold()}, "KFold would split them"),
+    ],
+)
+def test_settings_that_would_mislead_are_refused(curved, settings, message):
+    with pytest.raises(InputError, match=message):
+        search(**settings).fit(*curved, groups=np.arange(1500) // 5)

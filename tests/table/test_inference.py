@@ -6,6 +6,7 @@ import pytest
 
 from nfs_automl import InputError
 from nfs_automl.table.inference import infer_columns
+from nfs_automl.table.values import Kind
 
 ROWS = np.arange(120)
 
@@ -28,6 +29,7 @@ ROWS = np.arange(120)
         ([datetime.date(2024, 1, row % 28 + 1) for row in ROWS], "time", None),
         (ROWS + 1000, "continuous", "id-like"),
         ([f"user{row}" for row in ROWS], "categorical", "id-like"),
+        (2**62 + ROWS % 9, "categorical", None),
         (ROWS**2, "continuous", None),
         (np.full(120, 3.0), "continuous", "constant"),
         (np.full(120, np.nan), "continuous", "constant"),
@@ -59,3 +61,9 @@ def test_declared_types_win_by_name_or_position():
 def test_bad_settings(settings, message):
     with pytest.raises(InputError, match=message):
         infer_columns(pd.DataFrame({"x": list("abc")}), **settings)
+
+
+def test_dates_without_dashes_are_dates():
+    cells = pd.Series([20240131, None, 20231201])
+    (column,) = infer_columns(pd.DataFrame({"day": cells}), {"day": "time"})
+    assert column.read(cells, Kind.NUMBERS)[0] == pd.Timestamp("2024-01-31").timestamp()

@@ -23,7 +23,9 @@ def test_task(y, task):
     assert read_target(y, len(y)).task == task
 
 
-@pytest.mark.parametrize("y", [["a", None, "b"], [0.5, np.nan, 2.5], pd.array([1, None, 0])])
+@pytest.mark.parametrize(
+    "y", [["a", None, "b"], ["a", "", "b"], [0.5, np.nan, 2.5], pd.array([1, None, 0])]
+)
 def test_a_missing_label_gets_no_weight(y):
     assert read_target(y, 3).weights.tolist() == [1, 0, 1]
 
