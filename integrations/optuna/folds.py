@@ -24,7 +24,8 @@ class TrainingSet:
         self._searches: dict[tuple[int, float] | None, NeuralFeatureSearch] = {}
 
     def table(self) -> Table:
-        return self._whole if len(self._rows) == len(self._whole) else self._whole.take(self._rows)
+        is_whole = np.array_equal(self._rows, np.arange(len(self._whole)))
+        return self._whole if is_whole else self._whole.take(self._rows)
 
     def searched(self, wanted: NeuralFeatureSearch, seconds: float | None) -> NeuralFeatureSearch:
         """The search `wanted`, fitted. Fewer features are the best few of the same search."""
