@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +12,9 @@ from optuna import Study, TrialPruned
 from optuna.trial import BaseTrial, FixedTrial, Trial, TrialState
 from sklearn.base import clone
 
-from nfs_automl import NeuralFeatureSearch, NothingAddedWarning
+from nfs_automl import NeuralFeatureSearch
 from nfs_automl.clock import Clock, OutOfTime
+from nfs_automl.search.launch import warm_up
 from nfs_automl.search.validation import Split, Validation
 from nfs_automl.table.table import Table
 
@@ -67,8 +68,9 @@ class Tuner:
         if self.search.max_features and self.shares.final_search:
             clock = self.clock.less(self.shares.final_search)
             self._add_trials(study, 1, clock)  # which has no features, and is there to fall back on
-            with self.clock.phase("loading libraries"):
-                _load_search(clock.remaining / 2)
+            # Or loading torch would use up the first fold's whole search.
+            with self.clock.phase("loading libraries"), suppress(OutOfTime):
+                warm_up(clock.less(clock.remaining / 2))
             self._add_trials(study, n_trials, clock)
             best = best_trial(study)
             if best and best.params["max_features"]:
@@ -155,12 +157,3 @@ class Tuner:
 
 def _least(share: float | None, remaining: float) -> float | None:
     return None if share is None else max(min(share, remaining), 0.0)
-
-
-def _load_search(seconds: float) -> None:
-    """Rehearse on a toy table, or loading torch would use up the first fold's whole search."""
-    noise = np.random.default_rng(0).random((60, 3))
-    rehearsal = NeuralFeatureSearch(time_budget=max(seconds, 0), effort=0, random_state=0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", NothingAddedWarning)
-        rehearsal.fit(noise[:, 1:], noise[:, 0])

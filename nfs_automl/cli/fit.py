@@ -34,7 +34,7 @@ def fit(
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
     max_order: options.MaxOrder = 5,
-    max_features: options.MaxFeatures = 30,
+    max_features: options.MaxFeatures = 40,
     encoding: options.Encoding = "utf-8",
     decimal: options.Decimal = None,
     date_order: options.DateOrder = None,

@@ -204,7 +204,7 @@ class NeuralFeatureSearch(FormulaTransformer):
         self.summary_ = Summary(target.task, outcome.message, clock.spent, outcome.curves)
         if interruption:
             raise interruption
-        if not outcome.worth:
+        if self.max_features and not outcome.worth:
             warnings.warn(outcome.message, NothingAddedWarning, stacklevel=2)
         return self
 

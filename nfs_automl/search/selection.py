@@ -31,7 +31,7 @@ class Change(NamedTuple):
 
 
 def compare(before: Losses, after: Losses) -> Change:
-    old, new = np.concatenate(before), np.concatenate(after)
+    old, new = (np.concatenate(losses, dtype=float) for losses in (before, after))
     scored = np.isfinite(old) & np.isfinite(new)
     if scored.sum() < 2:
         return Change(0.0, np.inf)
