@@ -26,7 +26,6 @@ _SETTINGS = {
     "learning_rate": 0.2,
     "num_leaves": 31,
     "bin_construct_sample_cnt": 2000,
-    "lambda_l2": 1.0,
     "feature_fraction": 0.8,
 }
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.search.booster import Booster
+from nfs_automl.search.complexity import cost
 from nfs_automl.search.validation import Split, Validation
 
 Losses = list[np.ndarray]  # per split, the loss of each test row or block of rows
@@ -19,7 +20,7 @@ _NEARLY_ALL = 0.98
 # The bars, in standard errors of the paired losses.
 _LOWEST_BAR, _HIGHEST_BAR, _BAR_PER_NOISE = 1.25, 3.5, 30
 _NO_WORSE_BAR, _SIGNAL_BAR = -1.0, 2.5
-_UNSEEN_WEIGHT = 3
+_UNSEEN_WEIGHT, _UNSEEN_BAR_PER_STEP, _HIGHEST_UNSEEN_BAR = 3, 10, 1.0
 _DECISIVE_FALL, _DECISIVE_BAR = 0.4, 2.0  # so large a fall is itself the main source of the noise
 
 
@@ -52,6 +53,9 @@ class Selector:
         self._unseen = slice(-validation.n_unseen, None)
         self._kept: list[Formula] = []
         self._losses = judge([])
+        # How much the inputs leave unexplained: the log loss, or half a nat for a Gaussian error.
+        base = np.concatenate(booster.losses([], validation.folds))
+        self._nats = max(len(base) / 2 if booster.objective.is_regression else base.sum(), 1.0)
 
     def improvements(self, worth: dict[Formula, float]) -> Iterator[list[Formula]]:
         """Try the features together and then their core alone, yielding each set that is kept."""
@@ -69,27 +73,32 @@ class Selector:
         elif first and 2 * len(core) <= len(trial) and self._keep_if(self._is_better, core):
             yield core
 
-    def _keep_if(self, passes: Callable[[Losses], bool], trial: list[Formula]) -> bool:
+    def _keep_if(
+        self, passes: Callable[[Losses, list[Formula]], bool], trial: list[Formula]
+    ) -> bool:
         losses = self._judge(trial)
-        if not (passes(losses) and self._label_is_predictable(trial)):
+        if not (passes(losses, trial) and self._label_is_predictable(trial)):
             return False
         self._kept, self._losses = trial, losses
         return True
 
-    def _is_better(self, losses: Losses) -> bool:
-        """All splits give the precise comparison. A loss on the unseen ones counts against it.
+    def _is_better(self, losses: Losses, trial: list[Formula]) -> bool:
+        """All splits give the precise comparison, and the unseen ones the unbiased.
 
-        The noisier the comparison, the more a search can flatter itself and the more a mistake
-        costs, so the higher the bar.
+        The noisier the first, the more a mistake costs, so the higher its bar. The more steps
+        were chosen for what the label can tell, the more it is flattered, so the more the second
+        must confirm it.
         """
         overall = compare(self._losses, losses)
-        unseen = compare(self._losses[self._unseen], losses[self._unseen])
         bar = min(_LOWEST_BAR + _BAR_PER_NOISE * overall.noise, _HIGHEST_BAR)
         if overall.t * overall.noise > _DECISIVE_FALL:
             bar = min(bar, _DECISIVE_BAR)
-        return overall.t + _UNSEEN_WEIGHT * min(unseen.t, 0) > bar
+        steps = sum(cost(formula) for formula in trial if formula not in self._kept)
+        expected = min(_UNSEEN_BAR_PER_STEP * steps / self._nats, _HIGHEST_UNSEEN_BAR)
+        unseen = compare(self._losses[self._unseen], losses[self._unseen])
+        return overall.t - _UNSEEN_WEIGHT * max(expected - unseen.t, 0) > bar
 
-    def _is_no_worse(self, losses: Losses) -> bool:
+    def _is_no_worse(self, losses: Losses, trial: list[Formula]) -> bool:
         return compare(self._losses, losses).t > _NO_WORSE_BAR
 
     def _label_is_predictable(self, trial: list[Formula]) -> bool:
