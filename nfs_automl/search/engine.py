@@ -155,7 +155,7 @@ class Engine:
 
         def best_for(source: Source) -> list[Formula]:
             proxy = source.proxy(rows)
-            polished = [polish(written, bench, proxy)] if written else []
+            polished = [polish([*bench.readings, *written], bench, proxy)] if written else []
             picked = bench.pick(
                 [*polished, *bench.readings, *encodings, *written], source.proxy(rows), source.picks
             )

@@ -20,7 +20,7 @@ class Objective:
         self.weights = target.weights / target.weights.mean()
         self.is_regression = target.classes is None
         self.outputs = 1
-        self.lightgbm: dict[str, Any] = {"objective": "l2"}
+        self.lightgbm: dict[str, Any] = {"objective": "l2", "lambda_l2": 1}
         if self.is_regression:
             scaled = target.values / np.abs(target.values).max()
             self.labels = (scaled - scaled.mean()) / scaled.std()
@@ -30,10 +30,11 @@ class Objective:
         self.labels = (
             np.minimum(ranks, MAX_CLASSES - 1)[codes] if len(counts) > MAX_CLASSES else codes
         )
-        self.lightgbm = {"objective": "binary"}
+        self.lightgbm = {"objective": "binary", "lambda_l2": 1}
         if len(counts) > 2:
             self.outputs = min(len(counts), MAX_CLASSES)
-            # At a high learning rate, a nearly pure leaf would take a huge step.
+            # A nearly pure leaf would take a huge step. It is capped, because an L2 penalty
+            # would swamp a class's small hessians and keep the model from converging.
             self.lightgbm = {
                 "objective": "multiclass",
                 "num_class": self.outputs,

@@ -20,7 +20,7 @@ _NEARLY_ALL = 0.98
 # The bars, in standard errors of the paired losses.
 _LOWEST_BAR, _HIGHEST_BAR, _BAR_PER_NOISE = 1.25, 3.5, 30
 _NO_WORSE_BAR, _SIGNAL_BAR = -1.0, 2.5
-_UNSEEN_WEIGHT, _UNSEEN_BAR_PER_STEP, _HIGHEST_UNSEEN_BAR = 3, 10, 1.0
+_DOUBT_PER_STEP = 10  # per nat of unexplained loss
 _DECISIVE_FALL, _DECISIVE_BAR = 0.4, 2.0  # so large a fall is itself the main source of the noise
 
 
@@ -94,9 +94,9 @@ class Selector:
         if overall.t * overall.noise > _DECISIVE_FALL:
             bar = min(bar, _DECISIVE_BAR)
         steps = sum(cost(formula) for formula in trial if formula not in self._kept)
-        expected = min(_UNSEEN_BAR_PER_STEP * steps / self._nats, _HIGHEST_UNSEEN_BAR)
+        doubt = min(_DOUBT_PER_STEP * steps / self._nats, 1.0)
         unseen = compare(self._losses[self._unseen], losses[self._unseen])
-        return overall.t - _UNSEEN_WEIGHT * max(expected - unseen.t, 0) > bar
+        return overall.t - (1 + 2 * doubt) * max(doubt - unseen.t, 0) > bar
 
     def _is_no_worse(self, losses: Losses, trial: list[Formula]) -> bool:
         return compare(self._losses, losses).t > _NO_WORSE_BAR

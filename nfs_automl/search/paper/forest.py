@@ -152,7 +152,7 @@ def _best_cut(
             return best, best_cut
         merit = left_squares / left[0] + right_squares / (total[0] - left[0])
         if merit > best:
-            best, best_cut = merit, (level + np.int64(_lowest_bit(filled))) // 2
+            best, best_cut = merit, int(level + np.int64(_lowest_bit(filled))) // 2
 
 
 @compiled
