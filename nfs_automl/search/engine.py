@@ -125,7 +125,9 @@ class Engine:
             )
             for source in sources
         ]
-        deadline = self._clock.less(min(self._selection_seconds, 0.8 * self._clock.remaining))
+        # A round cut short finds nothing, so selection gets a good margin on its estimate.
+        left = self._clock.remaining if self._clock.limited else 0.0
+        deadline = self._clock.less(min(self._selection_seconds + 0.2 * left, 0.85 * left))
         for _ in range(max(1, round(effort * _BATCHES))):
             self._clock.check()
             list(self._pool.map(Explorer.train, explorers))
