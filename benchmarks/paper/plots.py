@@ -32,7 +32,7 @@ def _against_random(axes: Axes, runs: pd.DataFrame) -> None:
         axes.plot(mean.index + 1, mean, label=f"best {top} of an epoch")
     axes.axhline(0, color="grey", linewidth=0.8)
     axes.set(title="Policy gradient against random search", xlabel="epoch", ylabel="lead in score")
-    axes.legend()
+    axes.legend(fontsize="small", framealpha=0.5)
 
 
 def _best(sample_scores: list[list[float]], top: int) -> np.ndarray:
@@ -44,7 +44,7 @@ def _by_order(axes: Axes, runs: pd.DataFrame) -> None:
     for table, sweep in runs.sort_values("order").groupby("table"):
         axes.plot([0, *sweep.order], [0, *sweep.gain], marker=".", label=table)
     axes.set(title="Longer rules", xlabel="max_order", ylabel="gain over raw columns, %")
-    axes.legend()
+    axes.legend(fontsize="small", framealpha=0.5)
 
 
 def _operators(axes: Axes, runs: pd.DataFrame) -> None:
