@@ -10,10 +10,9 @@ import pandas as pd
 
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
-from nfs_automl.table.values import Kind
+from nfs_automl.table.values import LARGEST, Kind
 
 MAX_CATEGORIES = 1000
-_LARGEST = np.finfo(np.float32).max
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Encoding:
 
     def _values(self, table: Table, name: str) -> np.ndarray:
         if name not in self.categories:
-            return np.clip(table.read(name, Kind.NUMBERS), -_LARGEST, _LARGEST).astype(np.float32)
+            return np.clip(table.read(name, Kind.NUMBERS), -LARGEST, LARGEST).astype(np.float32)
         keys = table.read(name, Kind.KEYS)
         codes = pd.Index(self.categories[name]).get_indexer(keys.levels)
         return np.where(codes < 0, np.nan, codes).astype(np.float32)[keys.codes]
