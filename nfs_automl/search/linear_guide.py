@@ -41,9 +41,11 @@ class LinearGuide(Guide):
         self._inputs = design.standardised(design.with_indicators(bench.table, columns))
         self._curves: dict[Formula, float] = {}
         self._worth: dict[Formula, float] = {}
+        self._fits: dict[tuple[Formula, ...], Callable[[int], Proxy]] = {}
 
     def sources(self, kept: Sequence[Formula]) -> list[Source]:
         """The errors left once each column has its best curve, so that rules go after the rest."""
+        self._fits.clear()
         proxy = self._proxies(kept)(len(self._rows))
         curves = [
             apply(op, x) for op in self._bench.steps if op.arity == 1 for x in self._bench.numbers
@@ -85,6 +87,12 @@ class LinearGuide(Guide):
         return list(values)
 
     def _proxies(self, kept: Sequence[Formula]) -> Callable[[int], Proxy]:
+        """Makes proxies for a model with these features, which is fitted once a round."""
+        if tuple(kept) not in self._fits:
+            self._fits[tuple(kept)] = self._fit_proxies(kept)
+        return self._fits[tuple(kept)]
+
+    def _fit_proxies(self, kept: Sequence[Formula]) -> Callable[[int], Proxy]:
         terms = np.c_[self._inputs, design.standardised(self._bench.values(kept).T.astype(float))]
         gradients, hessians = self._objective.derivatives(self._fitted(terms), self._rows)
         return lambda rows: LinearProxy(gradients[:rows], hessians[:rows], terms[:rows])
