@@ -119,6 +119,7 @@ class PaperFeatureSearch(FormulaTransformer):
 
     Examples
     --------
+    >>> import numpy as np, pandas as pd
     >>> rng = np.random.default_rng(0)
     >>> X = pd.DataFrame(rng.uniform(1, 2, (300, 3)), columns=["weight", "height", "noise"])
     >>> search = PaperFeatureSearch(n_epochs=2, random_state=0).fit(X, X.weight / X.height**2)
