@@ -2,49 +2,32 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from numbers import Number
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 
 from nfs_automl.clock import Clock
-from nfs_automl.errors import InputError, NothingAddedWarning
-from nfs_automl.estimators.base import (
-    FormulaTransformer,
-    check_range,
-    generator,
-    task_for,
-    training_frame,
-)
+from nfs_automl.errors import InputError
+from nfs_automl.estimators.base import check_range
+from nfs_automl.estimators.searching import MIN_ROWS, FeatureSearch, Tables
+from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.formulas.registry import resolve_operators
-from nfs_automl.progress import progress_bar
 from nfs_automl.search.finishing import finish
 from nfs_automl.search.launch import run_search
 from nfs_automl.search.sampling import sample_rows, typed_tables, without_copies
 from nfs_automl.search.settings import Outcome, Settings
-from nfs_automl.search.validation import plan_validation
+from nfs_automl.search.validation import Validation
 from nfs_automl.table.table import Table
-from nfs_automl.table.target import read_target
+from nfs_automl.table.target import Target
 
 MAX_ORDER = 20
-MIN_ROWS = 40
 # Held back from a budget: time to close, and for two passes over the table, one to fit the
 # statistics and one for `fit_transform`.
 _CLOSING_SECONDS, _SECONDS_PER_ROW = 0.25, 1e-6
-
-
-@dataclass(frozen=True)
-class Summary:
-    """How a fit went."""
-
-    task: str
-    message: str  # how many features were added, or why none was
-    seconds: dict[str, float] = field(default_factory=dict)  # wall time by phase
-    curves: list = field(default_factory=list)  # per policy, each batch's mean and best score
 
 
 def check_shared_settings(search: Any) -> None:
@@ -63,7 +46,7 @@ def check_shared_settings(search: Any) -> None:
         raise InputError(f"strategy is {search.strategy!r}. Choose 'neural' or 'random'.")
 
 
-class NeuralFeatureSearch(FormulaTransformer):
+class NeuralFeatureSearch(FeatureSearch):
     """Add the columns that a table's model is missing.
 
     A recurrent controller writes formulas, a fast proxy scores them, and cross-validation of a
@@ -127,6 +110,8 @@ class NeuralFeatureSearch(FormulaTransformer):
     'weight / height^2'
     """
 
+    max_features: int
+
     def __init__(
         self,
         *,
@@ -164,54 +149,20 @@ class NeuralFeatureSearch(FormulaTransformer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(
-        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None
-    ) -> NeuralFeatureSearch:
-        """Search for features. After a `KeyboardInterrupt` it is fitted with the best so far.
-
-        Parameters
-        ----------
-        X : pandas or polars DataFrame, array or sparse matrix
-        y : array-like
-            Matched to the rows by position. Rows whose label is missing are not searched.
-        sample_weight : array-like, optional
-        groups : array-like, optional
-            Rows of one group stay on one side of every split, and target encodings are off.
-        """
-        settings = self._settings()
-        clock, rng = Clock(self.time_budget), generator(self.random_state)
-        with progress_bar(clock, shown=self.verbose > 0):
-            with clock.phase("reading"):
-                frame, named = training_frame(X)
-                task = task_for(self.task, self.estimator, self.scoring)
-                target = read_target(y, len(frame), task, sample_weight, groups)
-                rows = sample_rows(target, frame.shape[1], clock, rng)
-                sample, whole = typed_tables(frame, target, rows, self.column_types, self.exclude)
-                originals = without_copies(sample)
-                rows, sample = rows[originals], sample.take(originals)
-            pass_seconds = min(_SECONDS_PER_ROW * len(frame), clock.budget / 4)
-            outcome, interruption = Outcome(reason=self._obstacle(sample)), None
-            try:
-                if not outcome.reason:
-                    validation = plan_validation(target, rows, self.cv, rng)
-                    search_clock = clock.less(_CLOSING_SECONDS + 2 * pass_seconds)
-                    run_search(sample, validation, settings, search_clock, rng, outcome)
-            except KeyboardInterrupt as error:
-                outcome.reason, interruption = "the search was interrupted", error
-            with clock.phase("finishing"):
-                features = finish(outcome, whole, sample, self.estimator, clock.less(pass_seconds))
-        self._set_features(features, named)
-        self.summary_ = Summary(target.task, outcome.message, clock.spent, outcome.curves)
-        if interruption:
-            raise interruption
-        if self.max_features and not outcome.worth:
-            warnings.warn(outcome.message, NothingAddedWarning, stacklevel=2)
-        return self
-
-    def _settings(self) -> Settings:
+    def _check_settings(self) -> None:
         check_shared_settings(self)
         check_range("max_features", self.max_features, 0, whole=True)
         check_range("effort", self.effort, 0, 1000)
+
+    def _read(
+        self, frame: pd.DataFrame, target: Target, clock: Clock, rng: np.random.Generator
+    ) -> Tables:
+        rows = sample_rows(target, frame.shape[1], clock, rng)
+        sample, whole = typed_tables(frame, target, rows, self.column_types, self.exclude)
+        originals = without_copies(sample)
+        return Tables(whole, sample.take(originals), rows[originals])
+
+    def _settings(self, task: str, rng: np.random.Generator) -> Settings:
         return Settings(
             operators=resolve_operators(self.operators),
             max_order=int(self.max_order),
@@ -225,7 +176,6 @@ class NeuralFeatureSearch(FormulaTransformer):
         )
 
     def _obstacle(self, sample: Table) -> str:
-        """Why there is nothing to search, if so."""
         assert sample.target is not None
         if self.max_features == 0:
             return "max_features is 0"
@@ -237,8 +187,24 @@ class NeuralFeatureSearch(FormulaTransformer):
             return f"testing a feature takes {MIN_ROWS} distinct rows, and there are {len(sample)}"
         return ""
 
-    def _saved_state(self) -> dict[str, Any]:
-        return {"task": self.summary_.task, "message": self.summary_.message}
+    def _search(
+        self,
+        tables: Tables,
+        validation: Validation,
+        settings: Settings,
+        clock: Clock,
+        rng: np.random.Generator,
+        outcome: Outcome,
+    ) -> None:
+        searching = clock.less(_CLOSING_SECONDS + 2 * _pass_seconds(tables.whole, clock))
+        run_search(tables.sample, validation, settings, searching, rng, outcome)
 
-    def _restore_state(self, state: Mapping[str, Any]) -> None:
-        self.summary_ = Summary(state["task"], state["message"])
+    def _finish(
+        self, tables: Tables, settings: Settings, clock: Clock, outcome: Outcome
+    ) -> FeatureSet:
+        finishing = clock.less(_pass_seconds(tables.whole, clock))
+        return finish(outcome, tables.whole, tables.sample, settings.estimator, finishing)
+
+
+def _pass_seconds(whole: Table, clock: Clock) -> float:
+    return min(_SECONDS_PER_ROW * len(whole), clock.budget / 4)

@@ -2,47 +2,40 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.metrics import check_scoring, make_scorer
 from sklearn.utils.validation import check_is_fitted
 
 from nfs_automl.clock import Clock
-from nfs_automl.errors import InputError, NothingAddedWarning, listing
-from nfs_automl.estimators.base import (
-    FormulaTransformer,
-    check_range,
-    generator,
-    task_for,
-    training_frame,
-)
-from nfs_automl.estimators.neural import MIN_ROWS, Summary, check_shared_settings
+from nfs_automl.errors import InputError, listing
+from nfs_automl.estimators.base import check_range
+from nfs_automl.estimators.neural import check_shared_settings
+from nfs_automl.estimators.searching import MIN_ROWS, FeatureSearch, Tables
 from nfs_automl.formulas.arithmetic import ONE, TWO
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.formulas.operator import Operator
 from nfs_automl.formulas.registry import resolve_operators
-from nfs_automl.progress import progress_bar
 from nfs_automl.search.finishing import finish
 from nfs_automl.search.paper.judge import one_minus_rae
 from nfs_automl.search.paper.settings import PAPER_OPERATORS, PaperOutcome, PaperSettings
 from nfs_automl.search.settings import MAX_SEARCHED_COLUMNS
 from nfs_automl.search.traits import seeded
-from nfs_automl.search.validation import plan_validation
+from nfs_automl.search.validation import Validation
 from nfs_automl.table.inference import infer_columns
 from nfs_automl.table.table import Table
-from nfs_automl.table.target import read_target
+from nfs_automl.table.target import Target
 
-_FOLDS = 5
 # Held back from a budget to weigh and fit the features, and for `fit_transform`.
 _FINISH_SECONDS, _FINISH_SECONDS_PER_ROW = 0.15, 1e-5
 
 
-class PaperFeatureSearch(FormulaTransformer):
+class PaperFeatureSearch(FeatureSearch):
     """Neural Feature Search as Chen et al. (2019) published it, rewarded by cross-validation.
 
     Each numeric column has a recurrent network that writes its rule. The rule leaves the column
@@ -127,6 +120,9 @@ class PaperFeatureSearch(FormulaTransformer):
     True
     """
 
+    _outcome_type = PaperOutcome
+    _default_folds = 5
+
     def __init__(
         self,
         *,
@@ -178,53 +174,6 @@ class PaperFeatureSearch(FormulaTransformer):
         check_is_fitted(self, "feature_set_")
         return list(self.feature_set_.deleted)
 
-    def fit(
-        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None
-    ) -> PaperFeatureSearch:
-        """Search for features. After a `KeyboardInterrupt` it is fitted with the best so far.
-
-        Parameters
-        ----------
-        X : pandas or polars DataFrame, array or sparse matrix
-        y : array-like
-            Matched to the rows by position. Rows whose label is missing are not searched.
-        sample_weight : array-like, optional
-        groups : array-like, optional
-            Rows of one group stay on one side of every split.
-        """
-        self._check_settings()
-        clock, rng = Clock(self.time_budget), generator(self.random_state)
-        with progress_bar(clock, shown=self.verbose > 0):
-            with clock.phase("reading"):
-                frame, named = training_frame(X)
-                target = read_target(
-                    y, len(frame), task_for(self.task, self.estimator), sample_weight, groups
-                )
-                rows = np.flatnonzero(target.weights)
-                columns = infer_columns(frame, self.column_types, self.exclude)
-                table = Table(frame, columns, target).take(rows)
-                settings = self._settings(target.task, rng)
-            outcome, interruption = PaperOutcome(reason=_obstacle(table)), None
-            if not outcome.reason:
-                cv = _FOLDS if self.cv is None else self.cv
-                splits = plan_validation(target, rows, cv, rng).splits
-                held_back = _FINISH_SECONDS + _FINISH_SECONDS_PER_ROW * len(frame)
-                searching = clock.less(min(held_back, clock.budget / 2))
-                try:
-                    from nfs_automl.search.paper.launch import run_paper_search
-
-                    run_paper_search(table, splits, settings, searching, rng, outcome)
-                except KeyboardInterrupt as error:
-                    outcome.reason, interruption = "the search was interrupted", error
-            with clock.phase("finishing"):
-                self._set_features(_finished(outcome, table, settings.estimator), named)
-        self._describe(outcome, target.task, clock)
-        if interruption:
-            raise interruption
-        if not outcome.worth:
-            warnings.warn(self.summary_.message, NothingAddedWarning, stacklevel=2)
-        return self
-
     def _check_settings(self) -> None:
         check_shared_settings(self)
         for name in ("n_epochs", "n_samples", "max_columns"):
@@ -233,6 +182,14 @@ class PaperFeatureSearch(FormulaTransformer):
             check_range("max_features", self.max_features, 0, whole=True)
         if self.literal and self.trace_decay == 1:
             raise InputError("With literal=True, trace_decay=1 makes every return 0. Lower it.")
+
+    def _read(
+        self, frame: pd.DataFrame, target: Target, clock: Clock, rng: np.random.Generator
+    ) -> Tables:
+        rows = np.flatnonzero(target.weights)
+        columns = infer_columns(frame, self.column_types, self.exclude)
+        labelled = Table(frame, columns, target).take(rows)
+        return Tables(labelled, labelled, rows)
 
     def _settings(self, task: str, rng: np.random.Generator) -> PaperSettings:
         estimator = _forest(task) if self.estimator is None else self.estimator
@@ -253,23 +210,54 @@ class PaperFeatureSearch(FormulaTransformer):
             jobs=effective_n_jobs(self.n_jobs),
         )
 
-    def _describe(self, outcome: PaperOutcome, task: str, clock: Clock) -> None:
+    def _obstacle(self, sample: Table) -> str:
+        assert sample.target is not None
+        if len(sample) < MIN_ROWS:
+            return (
+                f"{len(sample)} labelled rows are too few to cross-validate; {MIN_ROWS} are needed"
+            )
+        if np.ptp(sample.target.values) == 0:
+            return "the target has only one value"
+        if not any(column.is_numeric for column in sample.usable):
+            return (
+                "the paper's rules need a numeric column that is not constant, id-like or excluded"
+            )
+        return ""
+
+    def _search(
+        self,
+        tables: Tables,
+        validation: Validation,
+        settings: PaperSettings,
+        clock: Clock,
+        rng: np.random.Generator,
+        outcome: PaperOutcome,
+    ) -> None:
+        held_back = _FINISH_SECONDS + _FINISH_SECONDS_PER_ROW * len(tables.whole)
+        searching = clock.less(min(held_back, clock.budget / 2))
+        from nfs_automl.search.paper.launch import run_paper_search
+
+        run_paper_search(tables.sample, validation.splits, settings, searching, rng, outcome)
+
+    def _finish(
+        self, tables: Tables, settings: PaperSettings, clock: Clock, outcome: PaperOutcome
+    ) -> FeatureSet:
         self.score_, self.stage_scores_ = outcome.score, outcome.scores
         self.sample_scores_ = np.reshape(outcome.epochs, (-1, self.n_samples))
         self.n_evaluations_ = outcome.evaluations
         curve = [(float(scores.mean()), float(scores.max())) for scores in outcome.epochs]
-        self.summary_ = Summary(task, outcome.message, clock.spent, [curve] if curve else [])
+        outcome.curves = [curve] if curve else []
+        return _finished(outcome, tables.whole, settings.estimator)
 
     def _saved_state(self) -> dict[str, Any]:
         return {
-            "task": self.summary_.task,
-            "message": self.summary_.message,
+            **super()._saved_state(),
             "score": None if np.isnan(self.score_) else self.score_,
             "stage_scores": self.stage_scores_,
         }
 
     def _restore_state(self, state: Mapping[str, Any]) -> None:
-        self.summary_ = Summary(state["task"], state["message"])
+        super()._restore_state(state)
         self.score_ = np.nan if state["score"] is None else state["score"]
         self.stage_scores_ = state["stage_scores"]
 
@@ -292,18 +280,6 @@ def _numeric(operators: Iterable[Any]) -> dict[str, Operator]:
             "NeuralFeatureSearch."
         )
     return resolved
-
-
-def _obstacle(table: Table) -> str:
-    """Why there is nothing to search, if so."""
-    assert table.target is not None
-    if len(table) < MIN_ROWS:
-        return f"{len(table)} labelled rows are too few to cross-validate; {MIN_ROWS} are needed"
-    if np.ptp(table.target.values) == 0:
-        return "the target has only one value"
-    if not any(column.is_numeric for column in table.usable):
-        return "the paper's rules need a numeric column that is not constant, id-like or excluded"
-    return ""
 
 
 def _finished(outcome: PaperOutcome, table: Table, estimator: Any) -> FeatureSet:

@@ -220,3 +220,8 @@ def test_bad_settings_are_explained(settings, message):
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_estimator_checks():
     check_estimator(quick(estimator=DecisionTreeRegressor(), cv=2, n_epochs=1, n_samples=1))
+
+
+def test_a_named_metric_decides_the_task(make_people):
+    X, y = make_people(30)
+    assert PaperFeatureSearch(scoring="r2").fit(X, y // 8).summary_.task == "regression"
