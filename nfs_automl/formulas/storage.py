@@ -5,13 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from nfs_automl.atomic import replacing
 from nfs_automl.errors import InputError
@@ -22,12 +23,14 @@ from nfs_automl.formulas.formula import Formula, column
 from nfs_automl.formulas.operator import Operator
 from nfs_automl.formulas.printing import to_text
 from nfs_automl.formulas.tally import Tally
-from nfs_automl.table.columns import Column
+from nfs_automl.table.columns import TYPES, Column
+from nfs_automl.table.frames import MAX_COLUMNS
 
 FORMAT = "nfs-automl features"
 VERSION = 1
 MAX_BYTES = 2**30
 MAX_NESTING = 64
+_OPTIONAL_TEXT = (str, type(None))
 
 
 def write_document(path: str | os.PathLike[str], content: Mapping[str, Any]) -> None:
@@ -64,7 +67,7 @@ def read_document(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
         document = json.loads(Path(path).read_bytes())
         if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
             raise InputError(f"{path} does not hold saved features. Make one with save or nfs fit.")
-        version = document.pop("version")
+        version = _checked(document.pop("version"), int)
         if version > VERSION:
             raise InputError(
                 f"{path} has format {version}, and this release reads up to format {VERSION}. "
@@ -124,32 +127,62 @@ def _encode_formula(formula: Formula) -> Any:
 
 
 def decode_features(document: Mapping[str, Any], operators: Mapping[str, Operator]) -> FeatureSet:
-    columns = tuple(Column(**{**c, "levels": tuple(c["levels"])}) for c in document["columns"])
-    features = tuple(
-        Feature(
-            entry["name"],
-            _decode_formula(entry["formula"], operators),
-            entry["gain"],
-            entry["fill"],
-            entry["bounds"] and tuple(entry["bounds"]),
-        )
-        for entry in document["features"]
+    """The features in a document from `read_document`, once they are seen to work."""
+    decoded = FeatureSet(
+        decode_columns(document["columns"]),
+        tuple(_decode_feature(entry, operators) for entry in document["features"]),
+        dict(_decode_statistic(entry, operators) for entry in document["statistics"]),
+        _distinct_texts(document["identity"]),
+        _distinct_texts(document.get("deleted", [])),
     )
-    statistics = {
-        _decode_formula(entry["formula"], operators): _decode_tally(entry)
-        for entry in document["statistics"]
-    }
-    identity, deleted = tuple(document["identity"]), tuple(document.get("deleted", ()))
-    decoded = FeatureSet(columns, features, statistics, identity, deleted)
-    needed = {*identity, *deleted}.union(*(formula.columns for formula in decoded.formulas))
-    if needed - {c.name for c in columns} or set(fitted_parts(decoded.formulas)) - set(statistics):
+    inputs = [entry.name for entry in decoded.columns]
+    _distinct_texts([*inputs, *decoded.names])
+    used = set(decoded.identity).union(*(formula.columns for formula in decoded.formulas))
+    fitted = set(fitted_parts(decoded.formulas))
+    if used.union(decoded.deleted).difference(inputs) or fitted.difference(decoded.statistics):
         raise ValueError("a formula needs a column or statistic that is not there")
+    # One blank row shows whether each operator can take its arguments and its statistic.
+    decoded.compute(pd.DataFrame([[None] * len(used)], columns=list(used)))
     return decoded
 
 
-def _decode_tally(entry: Mapping[str, Any]) -> Tally:
+def decode_columns(entries: Sequence[Mapping[str, Any]]) -> tuple[Column, ...]:
+    if not 0 < len(entries) <= MAX_COLUMNS:
+        raise ValueError(f"it has {len(entries):,} columns, and must have 1 to {MAX_COLUMNS:,}")
+    columns = tuple(Column(**{**c, "levels": _distinct_texts(c["levels"])}) for c in entries)
+    _distinct_texts([entry.name for entry in columns])
+    for entry in columns:
+        _checked(entry.textual, bool)
+        _checked(entry.zone, _OPTIONAL_TEXT)
+        _checked(entry.ignored, _OPTIONAL_TEXT)
+        if entry.type not in TYPES or not _number(entry.ticks) >= 1:
+            raise ValueError(f"column {entry.name!r} has no known type")
+    return columns
+
+
+def _decode_feature(entry: Mapping[str, Any], operators: Mapping[str, Operator]) -> Feature:
+    fill, bounds = entry["fill"], entry["bounds"]
+    if bounds is not None:
+        low, high = map(_number, bounds)
+        bounds = low, high
+    return Feature(
+        entry["name"],
+        _decode_formula(entry["formula"], operators),
+        _number(entry["gain"]),
+        None if fill is None else _number(fill),
+        bounds,
+    )
+
+
+def _decode_statistic(
+    entry: Mapping[str, Any], operators: Mapping[str, Operator]
+) -> tuple[Formula, Tally]:
+    formula = _decode_formula(entry["formula"], operators)
     keys = np.frombuffer(bytes.fromhex(entry["keys"]), ">u8").astype(np.uint64)
-    return Tally(keys, np.array(entry["sums"], dtype=float).reshape(len(entry["sums"]), len(keys)))
+    sums = np.array(entry["sums"], dtype=float).reshape(len(entry["sums"]), len(keys))
+    if not (formula.operator and formula.operator.summarise) or (keys[1:] <= keys[:-1]).any():
+        raise ValueError(f"the statistic of {to_text(formula)} is malformed")
+    return formula, Tally(keys, sums)
 
 
 def _decode_formula(entry: Any, operators: Mapping[str, Operator], depth: int = 0) -> Formula:
@@ -173,5 +206,25 @@ def _decode_formula(entry: Any, operators: Mapping[str, Operator], depth: int = 
     return Formula(
         operator,
         tuple(_decode_formula(a, operators, depth + 1) for a in arguments),
-        tuple(constants),
+        tuple(
+            _checked(value, str) if kind is str else _number(value)
+            for value, kind in zip(constants, operator.constants * repeats)
+        ),
     )
+
+
+def _checked(value: Any, kind: type | tuple[type, ...]) -> Any:
+    if not isinstance(value, kind):
+        raise TypeError(f"{value!r:.40} is not the kind of value that belongs there")
+    return value
+
+
+def _number(value: Any) -> float:
+    return float(_checked(value, (int, float)))
+
+
+def _distinct_texts(values: Any) -> tuple[str, ...]:
+    texts = tuple(_checked(value, str) for value in _checked(values, list))
+    if len(set(texts)) < len(texts):
+        raise ValueError("a name occurs twice")
+    return texts

@@ -1,9 +1,14 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from nfs_automl import InputError, NeuralFeatureSearch
 from nfs_automl.integrations.boosting.model import boosted
 from nfs_automl.integrations.boosting.storage import load_model, write_model
+from tests.damage import damaged
 
 
 def fitted(estimator, X, y):
@@ -34,6 +39,21 @@ def test_damage_to_any_file_is_reported_with_its_name(booster, patients, tmp_pat
         with pytest.raises(InputError, match=file.name):
             load_model(tmp_path)
         file.write_bytes(whole)
+
+
+def test_damaged_bytes_are_refused_or_change_nothing(booster, patients, tmp_path):
+    model = fitted(booster("regression", n_estimators=5), *patients)
+    write_model(model, tmp_path)
+    files, X = {file: file.read_bytes() for file in sorted(tmp_path.iterdir())}, patients[0][:20]
+
+    @given(st.one_of(st.tuples(st.just(file), damaged(whole)) for file, whole in files.items()))
+    def check(damage):
+        for file, content in [*files.items(), damage]:
+            file.write_bytes(content)
+        with suppress(InputError):
+            assert np.array_equal(load_model(tmp_path).predict(X), model.predict(X))
+
+    check()
 
 
 def test_a_newer_format_is_refused(booster, patients, tmp_path):
