@@ -1,8 +1,11 @@
 """The arguments and options that several commands take."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Optional
+from typing import Annotated, Any, Optional
 
 from typer import Argument, BadParameter, Option
 
@@ -83,3 +86,34 @@ SkipRows = Annotated[
     Optional[list[int]],
     Option("--skip-row", metavar="NUMBER", help="Leave out a row, such as units. Repeatable."),
 ]
+Units = Annotated[
+    Optional[list[str]],
+    Option("--unit", metavar="TEXT", help="A unit to ignore beside numbers, like %. Repeatable."),
+]
+
+
+def _read_options(
+    encoding: Encoding = "utf-8",
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    missing: Missing = None,
+    skip_rows: SkipRows = None,
+    units: Units = None,
+) -> reading.ReadOptions:
+    return reading.ReadOptions(
+        encoding, decimal, date_order, missing or (), skip_rows or (), units or ()
+    )
+
+
+def reads_table(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer the options for reading a table in place of a command's `reading` parameter."""
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    shared = inspect.signature(_read_options).parameters
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        chosen = {name: given.pop(name) for name in shared}
+        command(reading=_read_options(**chosen), **given)
+
+    run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    return run

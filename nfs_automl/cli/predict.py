@@ -15,23 +15,21 @@ from nfs_automl.progress import progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
     from nfs_automl.files.source import Source
 
 
+@options.reads_table
 def predict(
     folder: Annotated[Path, Argument(metavar="DIR", help="A folder from nfs tune.")],
     data: options.Data,
     out: Annotated[Path, Option(metavar="FILE", help="The CSV or Parquet file of predictions.")],
+    reading: ReadOptions,
     keep: Annotated[
         Optional[list[str]],
         Option("--keep", metavar="COLUMN", help="Copy a column, such as an id. Repeatable."),
     ] = None,
-    encoding: options.Encoding = "utf-8",
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
-    missing: options.Missing = None,
-    skip_rows: options.SkipRows = None,
 ) -> None:
     """Predict each row of a table of any length.
 
@@ -45,7 +43,6 @@ def predict(
 
         model = load_model(folder)
         check_output(out, inputs=[data, *(folder / name for name in FILES)])
-        reading = ReadOptions(encoding, decimal, date_order, missing or (), skip_rows or ())
         source = open_table(data, [column.name for column in model.encoding_.columns], reading)
         rows = _write(model, source, keep or [], out)
     for note in source.notes:
@@ -56,16 +53,19 @@ def predict(
 def _write(model: Any, source: "Source", keep: list[str], out: Path) -> int:
     import pyarrow as pa
 
+    from nfs_automl.files.formats import is_parquet
     from nfs_automl.files.names import locate
     from nfs_automl.files.typed import TypedReader
-    from nfs_automl.files.writing import write_table
+    from nfs_automl.files.writing import inert, write_table
 
     reader = TypedReader(source, model.encoding_.used, model.encoding_.categories)
     kept = list(locate(keep, source.names, source.path).values())
-    classes = getattr(model, "classes_", None)
-    added = {"prediction": pa.float64() if classes is None else pa.array(classes).type}
-    if classes is not None:
-        added.update({f"probability_{label}": pa.float64() for label in classes})
+    classes = model.classes_.tolist() if hasattr(model, "classes_") else []
+    labels = [inert(c) if isinstance(c, str) and not is_parquet(out) else c for c in classes]
+    if labels != classes:
+        source.note("Labels that a spreadsheet would run as formulas have an apostrophe in front.")
+    added = {"prediction": pa.array(labels).type if classes else pa.float64()}
+    added.update({f"probability_{label}": pa.float64() for label in classes})
     if taken := [source.names[position] for position in kept if source.names[position] in added]:
         raise InputError(f"The output has its own {listing(taken)}. Leave that out of --keep.")
     schema = pa.schema([*(source.schema[position] for position in kept), *added.items()])
@@ -73,15 +73,17 @@ def _write(model: Any, source: "Source", keep: list[str], out: Path) -> int:
     def tables() -> Iterator[pa.Table]:
         for chunk, frame in reader:
             own = [chunk.table.column(position) for position in kept]
-            yield pa.Table.from_arrays([*own, *_predictions(model, frame)], schema=schema)
+            yield pa.Table.from_arrays(
+                [*own, *_predictions(model, frame, pa.array(labels))], schema=schema
+            )
 
     return write_table(out, schema, tables())
 
 
-def _predictions(model: Any, frame: "pd.DataFrame") -> list[Any]:
+def _predictions(model: Any, frame: "pd.DataFrame", labels: "pa.Array") -> list[Any]:
     # The file need not have the columns that the model does not use.
     frame = frame.reindex(columns=[column.name for column in model.encoding_.columns])
     if not hasattr(model, "classes_"):
         return [model.predict(frame)]
     chances = model.predict_proba(frame)
-    return [model.classes_[chances.argmax(axis=1)], *chances.T]
+    return [labels.take(chances.argmax(axis=1)), *chances.T]

@@ -8,19 +8,17 @@ import typer
 from nfs_automl.cli import options
 from nfs_automl.cli.display import remark, say
 from nfs_automl.clock import Clock
+from nfs_automl.errors import listing
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.progress import progress_bar
 
 
+@options.reads_table
 def transform(
     features: Annotated[Path, typer.Argument(metavar="FEATURES", help="A file from nfs fit.")],
     data: options.Data,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV or Parquet file to write.")],
-    encoding: options.Encoding = "utf-8",
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
-    missing: options.Missing = None,
-    skip_rows: options.SkipRows = None,
+    reading: ReadOptions,
 ) -> None:
     """Add saved features to a table of any length.
 
@@ -36,9 +34,11 @@ def transform(
 
         check_output(out, inputs=[features, data])
         fitted = load(features).feature_set_
-        reading = ReadOptions(encoding, decimal, date_order, missing or (), skip_rows or ())
         source = open_table(data, [column.name for column in fitted.columns], reading)
-        rows = extend(TypedReader.for_features(source, fitted), fitted.names, fitted.compute, out)
+        reader = TypedReader.for_features(source, fitted)
+        rows = extend(reader, fitted.names, fitted.compute, out, fitted.deleted)
     for note in source.notes:
         remark(note)
+    if fitted.deleted:
+        remark(f"Left out, because the search deleted them: {listing(fitted.deleted)}.")
     say(f"Wrote {rows:,} row(s) with {len(fitted.names)} new column(s) to {out}.")

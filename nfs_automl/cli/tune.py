@@ -46,10 +46,12 @@ Storage = Annotated[
 ]
 
 
+@options.reads_table
 def tune(
     data: options.Data,
     target: options.Target,
     out: Folder,
+    reading: ReadOptions,
     model: Annotated[Model, Option("--model", help="The booster.")] = Model.LIGHTGBM,
     time_budget: options.TimeBudget = None,
     trials: Trials = None,
@@ -64,11 +66,6 @@ def tune(
     jobs: options.Jobs = -1,
     max_order: options.MaxOrder = 5,
     max_features: options.MaxFeatures = 40,
-    encoding: options.Encoding = "utf-8",
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
-    missing: options.Missing = None,
-    skip_rows: options.SkipRows = None,
 ) -> None:
     """Tune new features and a booster together, and save the best model.
 
@@ -88,10 +85,15 @@ def tune(
         library, optuna = library_named(model.value), require("optuna", extra="optuna")
         require("matplotlib.figure", extra="optuna")  # found missing now, not after the study
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        reading = ReadOptions(encoding, decimal, date_order, missing or (), skip_rows or ())
-        roles = {"exclude": exclude or [], "types": types or []}
         training = load_training(
-            data, reading, target=target, task=task.value, group=group, time=time, **roles
+            data,
+            reading,
+            target=target,
+            task=task.value,
+            exclude=exclude or (),
+            types=types or (),
+            group=group,
+            time=time,
         )
         booster = library.booster(read_target(training.y, len(training.y), training.task).task)
     search = NFSSearchCV(

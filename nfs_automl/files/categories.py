@@ -26,7 +26,7 @@ def recognise(cells: pd.Series, known: np.ndarray) -> dict[str, str]:
 
     Saved features hold only hashes of categories, so the likely spellings are tried in turn.
     """
-    if len(known) > _MOST_CHECKED:
+    if len(known) >= _MOST_CHECKED:  # a model keeps no more, so the list may be cut short
         return {}
     texts = cells.dropna().unique()
     unknown = np.asarray(texts, dtype=object)[~np.isin(hash_texts(texts), known)]
@@ -39,22 +39,28 @@ def recognise(cells: pd.Series, known: np.ndarray) -> dict[str, str]:
     return found
 
 
-def reconcile(cells: pd.Series) -> tuple[pd.Series, str | None]:
-    """Merge the spellings of a two-valued column, and remark on those of any column.
+def merge_two(cells: pd.Series) -> pd.Series:
+    """Give a two-valued column its commonest spellings.
 
     Among more values, case may be all that tells two apart, as with the genotypes Aa and aa.
     """
-    distinct = cells.value_counts().index
-    if len(distinct) > _MOST_CHECKED:
-        return cells, None
-    usual = {fold(text.rstrip(".")): text for text in reversed(distinct)}
-    odd = next((text for text in distinct if usual[fold(text.rstrip("."))] != text), None)
-    if odd is None:
-        return cells, None
-    found = (
-        f"Column {cells.name!r}, row {cells.eq(odd).idxmax()}: {odd!r} resembles "
-        f"{usual[fold(odd.rstrip('.'))]!r}"
-    )
-    if len(set(map(fold, distinct))) == len(usual) == 2:
-        return respell(cells, list(usual.values())), f"{found}, and is read as that."
-    return cells, f"{found}, but is a category of its own. If they are one, spell them alike."
+    distinct = _by_frequency(cells)
+    usual = {fold(text): text for text in reversed(distinct)}
+    return respell(cells, list(usual.values())) if len(usual) == 2 else cells
+
+
+def rival_spelling(cells: pd.Series) -> str | None:
+    """A remark on a value that resembles a commoner one, if there is any."""
+    usual: dict[str, str] = {}
+    for text in _by_frequency(cells):
+        if (rival := usual.setdefault(fold(text.rstrip(".")), text)) != text:
+            return (
+                f"Column {cells.name!r}, row {cells.eq(text).idxmax()}: {text!r} resembles "
+                f"{rival!r}, but is a category of its own. If they are one, spell them alike."
+            )
+    return None
+
+
+def _by_frequency(cells: pd.Series) -> list[str]:
+    counts = cells.value_counts()
+    return counts.index.tolist() if len(counts) <= _MOST_CHECKED else []

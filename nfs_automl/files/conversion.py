@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nfs_automl.errors import InputError
-from nfs_automl.files.dates import are_dates, parse_dates, plain_dates
+from nfs_automl.files.dates import COMPACT_DATE, are_dates, parse_dates, plain_dates
 from nfs_automl.files.notation import Notation
 from nfs_automl.files.numbers import are_numbers, parse_numbers, plain_numbers
 from nfs_automl.files.options import DateOrder, Decimal
+from nfs_automl.files.units import commonest_unit, without_units
 from nfs_automl.table.columns import MISSING_MARKS
 
 _MISSING = pa.array(sorted(MISSING_MARKS | {"--", "\N{EN DASH}", "\N{EM DASH}", "."}))
@@ -36,7 +38,7 @@ class TextColumn:
     advice: str = ""  # a further remedy, for a value that cannot be read
 
     def numbers(self) -> pa.Array:
-        texts = without_missing_marks(self.texts)
+        texts = without_missing_marks(without_units(self.texts, self.notation.units))
         plain = plain_numbers(texts)
         if plain is not None and (plain.type == "int64" or self.notation.reads_plainly):
             return plain
@@ -55,6 +57,10 @@ class TextColumn:
                 f"is not a number with a decimal {(decimal or Decimal.POINT).value}, as the "
                 f"others are read. Correct it, or set --decimal.{self.advice}",
             )
+            unit, count = commonest_unit(texts)
+            if count == unread.true_count > len(texts.drop_null()) / 2:
+                remedy = f"To read the numbers without it, pass --unit {shlex.quote(unit)}."
+                self._refuse(unread, f"has a unit. {remedy}{self.advice}")
             self._refuse_unread(unread, "a plain number")
         return numbers
 
@@ -63,9 +69,7 @@ class TextColumn:
         texts = without_missing_marks(self.texts)
         if (plain := plain_dates(texts)) is not None:
             return plain
-        texts = pc.replace_substring_regex(
-            texts, r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$", r"\1-\2-\3"
-        )
+        texts = pc.replace_substring_regex(texts, COMPACT_DATE, r"\1-\2-\3")
         if (numbers := plain_numbers(texts)) is not None:
             low, high = pc.min_max(numbers).as_py().values()
             if _SPREADSHEET_DAYS[0] < low <= high < _SPREADSHEET_DAYS[1]:

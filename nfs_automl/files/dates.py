@@ -9,17 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nfs_automl.files.options import DateOrder
-from nfs_automl.files.texts import matches, tidy
+from nfs_automl.files.texts import LETTER, matches, tidy
 
-_GAP, _DAY, _MONTH, _YEAR = r"[-/., ]+", r"[0-3]?\d", r"\pL{3,9}", r"(?:[12]\d{3}|\d\d)"
+COMPACT_DATE = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
+_GAP, _DAY, _MONTH, _YEAR = r"[-/., ]+", r"[0-3]?\d", rf"{LETTER}{{3,9}}", r"(?:[12]\d{3}|\d\d)"
 _ENGLISH_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _REWRITES = (
     (r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", ""),
     (r"(?i)(\d)(st|nd|rd|th)\b", r"\1"),
     (r"(?i)\bsept\b", "Sep"),
     (rf"(?i)^(\d\d?)({_ENGLISH_MONTH})(\d)", r"\1-\2-\3"),  # SAS and Stata: 31JAN2024
-    (r"^(\pL+ +\d+) (\d+:.+) (\d{4})$", r"\1 \3 \2"),  # Unix: Jan 31 10:00:00 2024
+    (r"(?i)^([a-z]+ +\d+) (\d+:.+) (\d{4})$", r"\1 \3 \2"),  # Unix: Jan 31 10:00:00 2024
     (r"^(\d{4})[年년] ?(\d+)[月월] ?(\d+)[日일]", r"\1-\2-\3"),
+    (r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)", r"\1-\2-\3T\4:\5:\6"),
+    (r"^(0?[1-9]|1[0-2])[-/]((?:19|20)\d\d)$", r"\2-\1-1"),
 )
 _DATE_SHAPES = (
     rf"[12]\d{{3}}{_GAP}(?:{_DAY}|{_MONTH}){_GAP}{_DAY}",
@@ -77,7 +80,7 @@ def parse_dates(texts: pa.Array, order: DateOrder | None) -> pa.Array:
     day = _respell(day, (*_CLEAR_DAYS, *_ORDERED_DAYS[order]), "%Y-%m-%d")
     clock = pc.if_else(pc.equal(clock, ""), "00:00", pc.replace_substring(clock, " ", ""))
     zone = pc.replace_substring_regex(zone, "(?i)^(z|utc|gmt)$", "+00:00")
-    zone = pc.if_else(matches(zone, r"^\pL"), None, zone)  # CST is three zones
+    zone = pc.if_else(matches(zone, f"^{LETTER}"), None, zone)  # CST is three zones
     return pc.binary_join_element_wise(day, _respell(clock, _CLOCKS, "T%H:%M:%S.%f"), zone, "")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,13 +17,13 @@ from nfs_automl.files.formats import compression
 from nfs_automl.files.header import find_header
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.files.source import Chunk, Source
-from nfs_automl.files.texts import matches, normalize
+from nfs_automl.files.texts import normalize
 
 MAX_ROW_BYTES = 4 * 2**20  # also the size of a chunk, of which Arrow reads up to 32 ahead
 _START_CHARACTERS = 2**16
-_TOTALS = r"(?i)^\s*((grand )?totals?|sum):?\s*$"
 # What programs write for no value. "None" and "-" are often real categories.
-_NULLS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
+_NULLS = pa.array(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"])
+_PADDING = " \t\r\n\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}\N{BYTE ORDER MARK}"
 
 
 class CsvSource(Source):
@@ -39,33 +39,31 @@ class CsvSource(Source):
         self.names = [name.strip() for name in header.names]
         self.separator = header.separator
         self._header_line = header.line
-        self._nulls = pa.array([*_NULLS, *options.missing])
         if header.line > 1:
             self.note(f"The header is row {header.line}. The rows above it are left out.")
 
-    def cells(self, chunk: Chunk, position: int) -> pa.Array:
+    def values(self, chunk: Chunk, position: int) -> pa.Array:
         texts = chunk.table.column(position).cast(pa.large_string()).combine_chunks()
         texts = pc.utf8_trim_whitespace(normalize(texts, "NFC"))
-        return pc.if_else(pc.is_in(texts, self._nulls), None, texts)
+        return pc.if_else(pc.is_in(texts, _NULLS), None, texts)
 
-    def ends_in_totals(self, chunk: Chunk) -> bool:
-        label = next(cells for cells in chunk.table.itercolumns() if cells[-1].as_py())
-        totals = matches(label, _TOTALS).combine_chunks()
-        return totals[-1].as_py() and totals.true_count == 1
-
-    def chunks(self) -> Iterator[Chunk]:
-        last, empty = None, 0
-        for chunk in self._parse():
-            blank = _blank_rows(chunk.table)
-            empty += blank.sum()
-            kept = ~blank & ~np.isin(chunk.rows, self.options.skip_rows)
-            if kept.any():
-                last = chunk if kept.all() else Chunk(chunk.table.filter(kept), chunk.rows[kept])
+    def _blocks(self) -> Iterator[Chunk]:
+        # Under a header of one name, or of numbers, a row of data could look just like it.
+        wordy = len(self.names) > 1 and any(name[:1].isalpha() for name in self.names)
+        last, empty, repeats = None, 0, 0
+        for block in self._parse():
+            blank = _rows_of(block.table, [""] * len(self.names))
+            header = _rows_of(block.table, self.names) & wordy
+            empty, repeats = empty + blank.sum(), repeats + header.sum()
+            if len(data := np.flatnonzero(~blank & ~header)):
+                last = block.take(data)
                 yield last
         if last is not None:
             self._refuse_open_quote(last)
         if empty:
             self.note(f"Empty rows left out: {empty:,}.")
+        if repeats:
+            self.note(f"Repeats of the header left out: {repeats:,}.")
 
     def _parse(self) -> Iterator[Chunk]:
         uneven: list[csv.InvalidRow] = []
@@ -93,7 +91,8 @@ class CsvSource(Source):
         with _explained(self.path, self.options.encoding):
             try:
                 for batch in csv.open_csv(_open(self.path), reading, parsing, converting):
-                    skipped = [row.number for row in uneven if row.number > previous]
+                    uneven[:] = [row for row in uneven if row.number > previous]
+                    skipped = [row.number for row in uneven]
                     rows = previous + 1 + np.arange(len(batch) + len(skipped))
                     rows = rows[~np.isin(rows, skipped)][: len(batch)]
                     previous = rows.max(initial=previous)
@@ -139,13 +138,14 @@ def _start(path: Path, encoding: str) -> str:
     return (start + rest_of_line).removeprefix("\ufeff")
 
 
-def _blank_rows(table: pa.Table) -> np.ndarray:
-    blank = np.ones(len(table), dtype=bool)
-    for column in table.itercolumns():
-        blank &= pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()
-        if not blank.any():
+def _rows_of(table: pa.Table, texts: Sequence[str]) -> np.ndarray:
+    """Whether each row holds just these texts."""
+    same = np.ones(len(table), dtype=bool)
+    for column, text in zip(table.itercolumns(), texts):
+        same &= pc.equal(pc.utf8_trim(column, _PADDING), text).to_numpy()
+        if not same.any():
             break
-    return blank
+    return same
 
 
 @contextmanager

@@ -13,9 +13,10 @@ from nfs_automl.files.numbers import parse_numbers
 from nfs_automl.files.options import DateOrder, Decimal
 from nfs_automl.files.source import Source
 from nfs_automl.files.texts import matches, sample
+from nfs_automl.files.units import without_units
 
 _EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
-_ANY_ORDER = r"^[\pL, ]*(?P<day>\d\d?[-/. ]+\d\d?[-/. ]+\d+)"
+_ANY_ORDER = r"^[A-Za-z, ]*(?P<day>\d\d?[-/. ]+\d\d?[-/. ]+\d+)"
 
 
 class Notation:
@@ -27,6 +28,7 @@ class Notation:
     def __init__(self, source: Source, positions: Sequence[int]) -> None:
         self._source = source
         self._positions = positions
+        self.units = source.options.units
 
     @cached_property
     def decimal(self) -> Decimal | None:
@@ -35,6 +37,7 @@ class Notation:
             return self._source.options.decimal
         for texts in self._texts(r"\d[.,]\d"):
             texts = sample(texts.filter(pc.invert(matches(texts, _EITHER_MARK))))
+            texts = without_units(texts, self.units)
             point = parse_numbers(texts, Decimal.POINT).is_valid().true_count
             comma = parse_numbers(texts, Decimal.COMMA).is_valid().true_count
             # Beside decimal points, between commas, "1,2" is more likely a list than a number.

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from nfs_automl.files.options import Decimal
 from nfs_automl.files.texts import matches, tidy
 
-_CURRENCY = "[$€£¥₹]"
 _TRUTH = (("(?i)^true$", "1"), ("(?i)^false$", "0"))
 _SIGNS = (("−", "-"), (r"^\((.+)\)$", r"-\1"), (r"^(.+)-$", r"-\1"), (r"^\+", ""))
 _MARKS = {Decimal.POINT: (".", ","), Decimal.COMMA: (",", ".")}  # of decimals, and of thousands
@@ -60,5 +59,5 @@ def _pattern(decimal: Decimal) -> str:
 
 def _undecorated(texts: pa.Array) -> pa.Array:
     # Only the first currency is removed: amounts in two cannot be compared.
-    signs = pc.extract_regex(texts, f"(?P<sign>{_CURRENCY})").drop_null()[:1].to_pylist()
+    signs = pc.extract_regex(texts, r"(?P<sign>\p{Sc})").drop_null()[:1].to_pylist()
     return tidy(texts, *((f" ?[{found['sign']}] ?", "") for found in signs), *_TRUTH, *_SIGNS)

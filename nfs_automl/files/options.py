@@ -25,3 +25,4 @@ class ReadOptions:
     date_order: DateOrder | None = None
     missing: Sequence[str] = ()  # more texts that mean "no value"
     skip_rows: Sequence[int] = ()  # numbered as in messages
+    units: Sequence[str] = ()  # texts to ignore beside a number

@@ -11,10 +11,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nfs_automl.errors import InputError
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.table.frames import MAX_COLUMNS
+
+CHUNK_ROWS = 65_536  # bounds the memory of new columns, however short the file's own rows are
+_MARKABLE = (
+    pa.types.is_large_string,
+    pa.types.is_dictionary,
+    pa.types.is_integer,
+    pa.types.is_floating,
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,12 @@ class Chunk:
     @cached_property
     def index(self) -> pd.Index:
         return pd.Index(self.rows)
+
+    def take(self, positions: np.ndarray) -> Chunk:
+        """The rows at these positions, which ascend."""
+        if len(positions) == len(self.rows):
+            return self
+        return Chunk(self.table.take(positions), self.rows[positions])
 
     def series(self, name: str, values: pa.Array) -> pd.Series:
         """One value for each row, indexed so that any later message names the right row."""
@@ -55,16 +70,28 @@ class Source(ABC):
         self.notes: list[str] = []  # what was passed over, for the user to see
 
     @abstractmethod
-    def chunks(self) -> Iterator[Chunk]:
-        """The rows, from the first."""
+    def _blocks(self) -> Iterator[Chunk]:
+        """The rows, in whatever lengths suit the format."""
 
     @abstractmethod
-    def cells(self, chunk: Chunk, position: int) -> pa.Array:
-        """A column's values, with nulls where they are missing."""
+    def values(self, chunk: Chunk, position: int) -> pa.Array:
+        """A column's values, with nulls where the format itself says that there is none."""
 
-    def ends_in_totals(self, chunk: Chunk) -> bool:
-        """Whether the last row looks like a spreadsheet's totals."""
-        return False
+    def chunks(self) -> Iterator[Chunk]:
+        """The rows from the first, without those that the user skips. No chunk is empty."""
+        for block in self._blocks():
+            kept = np.flatnonzero(~np.isin(block.rows, self.options.skip_rows))
+            for start in range(0, len(kept), CHUNK_ROWS):
+                yield block.take(kept[start : start + CHUNK_ROWS])
+
+    def cells(self, chunk: Chunk, position: int) -> pa.Array:
+        """A column's values, with nulls too for those that the user counts as missing."""
+        values = self.values(chunk, position)
+        if not (self.options.missing and any(kind(values.type) for kind in _MARKABLE)):
+            return values
+        zeros = ("", ".0", ".00", ",0", ",00")  # -999 is often saved as -999.0
+        marks = pa.array([mark + ending for mark in self.options.missing for ending in zeros])
+        return pc.if_else(pc.is_in(values.cast(pa.large_string()), marks), None, values)
 
     def whole(self) -> Chunk:
         chunks = list(self.chunks())

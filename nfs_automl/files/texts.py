@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+LETTER = r"[^\d\s[:punct:]]"  # near enough, and \pL takes milliseconds to compile
 _SAMPLE = 2000
 
 

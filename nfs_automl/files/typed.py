@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from nfs_automl.files.categories import recognise, respell
+from nfs_automl.files.categories import recognise, respell, rival_spelling
 from nfs_automl.files.conversion import TextColumn
 from nfs_automl.files.names import locate
 from nfs_automl.files.notation import Notation
 from nfs_automl.files.source import Chunk, Source
+from nfs_automl.files.totals import ends_in_totals
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.table.columns import Column
 
@@ -28,6 +29,7 @@ class TypedReader:
         self.source = source
         self._columns = columns
         self._known = known or {}
+        self._remarked: set[str] = set()
         self._positions = locate((column.name for column in columns), source.names, source.path)
         self.notation = Notation(
             source, [self._positions[column.name] for column in columns if not column.textual]
@@ -44,6 +46,11 @@ class TypedReader:
                 known[key.name] = np.union1d(known.get(key.name, tally.keys), tally.keys)
         return cls(source, [c for c in fitted.columns if c.name in used or not c.ignored], known)
 
+    @property
+    def text_positions(self) -> set[int]:
+        """Where the columns are that were text at `fit`, though they may look like numbers now."""
+        return {self._positions[column.name] for column in self._columns if column.textual}
+
     def __iter__(self) -> Iterator[tuple[Chunk, pd.DataFrame]]:
         """Each chunk as the file holds it, and as a frame of the typed columns."""
         last = None
@@ -54,7 +61,7 @@ class TypedReader:
                 self._doubt(chunk.rows[0], "units")
             yield chunk, frame
             last = chunk
-        if last is not None and self.source.ends_in_totals(last):
+        if last is not None and ends_in_totals(last):
             self._doubt(last.rows[-1], "totals")
 
     def _read(self, chunk: Chunk, column: Column) -> pd.Series:
@@ -68,13 +75,18 @@ class TypedReader:
         cells = chunk.series(column.name, values)
         if column.levels:
             return respell(cells, column.levels)
-        known = self._known.get(column.name) if column.type == "categorical" else None
-        if known is not None and (spellings := recognise(cells, known)):
+        return self._categories(column.name, cells) if column.type == "categorical" else cells
+
+    def _categories(self, name: str, cells: pd.Series) -> pd.Series:
+        if name in self._known and (spellings := recognise(cells, self._known[name])):
             self.source.note(
-                f"Column {column.name!r} spells categories unlike the training data, in letter "
+                f"Column {name!r} spells categories unlike the training data, in letter "
                 "case for example. They are read as the categories that they resemble."
             )
-            return cells.replace(spellings)
+            cells = cells.replace(spellings)
+        if name not in self._remarked and (remark := rival_spelling(cells)):
+            self._remarked.add(name)
+            self.source.note(remark)
         return cells
 
     def _doubt(self, row: int, what: str) -> None:

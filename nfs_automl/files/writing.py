@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import re
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
@@ -11,10 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from nfs_automl.atomic import replacing
+from nfs_automl.atomic import check_writable, replacing
 from nfs_automl.errors import InputError
 from nfs_automl.files.formats import compression, extension, is_parquet
 from nfs_automl.files.options import Decimal
+
+# A column with more distinct values than fit here gains nothing from a dictionary, and giving up
+# this early halves the time to write.
+_DICTIONARY_BYTES = 2**16
+_FORMULA = re.compile(r"\s*(=.|[-+@].*([A-Za-z]\(|\|.*!))", re.DOTALL)
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
@@ -23,11 +28,12 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"Cannot write {path}: it is not a file. Give --out a file's name.")
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
         raise InputError(f"{path} is an input, and would be overwritten. Choose another --out.")
-    folder = path.resolve().parent
-    if not folder.is_dir():
-        raise InputError(f"Cannot write {path}: its folder does not exist. Create it first.")
-    if not all(os.access(place, os.W_OK) for place in (folder, path) if place.exists()):
-        raise InputError(f"Cannot write {path}: permission denied. Choose another --out.")
+    check_writable(path)
+
+
+def inert(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run. "-1" and "A+" need none."""
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def write_table(
@@ -48,7 +54,7 @@ def write_table(
     rows = 0
     with replacing(path) as scratch:
         writer = (
-            pq.ParquetWriter(scratch, schema)
+            pq.ParquetWriter(scratch, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES)
             if is_parquet(path)
             else _CsvWriter(
                 pa.output_stream(scratch, compression(path)), schema, separator, decimal
@@ -78,18 +84,27 @@ class _CsvWriter:
 
     def _write(self, columns: list[pa.Array]) -> None:
         lines = pc.binary_join_element_wise(*map(self._cells, columns), self._separator)
-        lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # readers pass over an empty line
-        self._stream.write("".join(f"{line}\n" for line in lines.to_pylist()).encode())
+        if len(columns) == 1:  # readers pass over an empty line
+            lines = pc.if_else(pc.equal(lines, ""), '""', lines)
+        self._stream.write(_joined(lines, "\n"))
+        self._stream.write(b"\n" if len(lines) else b"")
 
     def _cells(self, values: pa.Array) -> pa.Array:
         texts = _as_text(values).fill_null("")
         if pa.types.is_floating(values.type) and self._decimal == Decimal.COMMA:
             texts = pc.replace_substring(texts, ".", ",")
-        special = pc.match_substring_regex(texts, f'["\r\n{self._separator}]')
-        if not special.true_count:
+        special = f'"\r\n{self._separator}'
+        # Searching all the cells at once is many times quicker, and most columns need no quotes.
+        together = _joined(texts, "").to_pybytes()
+        if not any(byte in together for byte in special.encode()):
             return texts
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
-        return pc.if_else(special, quoted, texts)
+        return pc.if_else(pc.match_substring_regex(texts, f"[{special}]"), quoted, texts)
+
+
+def _joined(texts: pa.Array, separator: str) -> pa.Buffer:
+    as_one_list = pa.ListArray.from_arrays([0, len(texts)], texts)
+    return pc.binary_join(as_one_list, separator)[0].as_buffer()
 
 
 def _as_text(values: pa.Array) -> pa.Array:

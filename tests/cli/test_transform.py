@@ -72,6 +72,27 @@ def test_a_category_in_another_case_is_the_one_seen_at_fit(nfs, few):
     assert pd.read_csv("out.csv")["count"].tolist() == [*counts, 0]
 
 
+@pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
+def test_columns_that_the_search_deleted_are_left_out_as_in_python(nfs, few, out):
+    search = load("f.json")
+    search.feature_set_ = replace(search.feature_set_, deleted=("weight",))
+    search.save("f.json")
+    new = few[search.feature_names_in_]
+    new.to_csv("new.csv", index=False)
+    assert "deleted them: 'weight'" in nfs(f"transform f.json new.csv --out {out}").output
+    written = pd.read_csv(out) if out == "out.csv" else pd.read_parquet(out)
+    assert written.columns.tolist() == search.transform(new).columns.tolist()
+    np.testing.assert_allclose(written.ratio, few.weight / few.height)
+
+
+def test_every_reading_option_reaches_the_file(nfs):
+    rows = "zip;weight;height\n;kg;m\né;1.200 kg;2\n7;none given;2\n"
+    Path("new.csv").write_text(rows, "cp1252")
+    line = f"{TRANSFORM} --encoding cp1252 --decimal comma --skip-row 2 --unit kg --date-order dmy"
+    assert nfs(line, "--missing", "none given").exit_code == 0
+    np.testing.assert_equal(pd.read_csv("out.csv", sep=";").ratio.to_numpy(), [600, np.nan])
+
+
 def test_parquet_gives_the_features_of_csv(nfs, few):
     few.to_parquet("few.parquet")
     nfs("transform f.json few.parquet --out out.parquet")

@@ -54,6 +54,15 @@ def test_a_tuned_classifier_writes_labels_and_probabilities(nfs, people):
     assert ((written.probability_high > 0.5) == (people.risk == "high")).all()
 
 
+def test_a_label_that_is_a_formula_stays_text_in_a_spreadsheet(nfs, people):
+    people.assign(risk=np.where(people.zip == "07", "=1+1", "-")).to_csv("t.csv", index=False)
+    nfs(f"tune t.csv --target risk --out model {QUICK}")
+    assert "apostrophe" in nfs("predict model t.csv --out p.csv").output
+    assert set(pd.read_csv("p.csv").prediction) == {"'=1+1", "-"}
+    nfs("predict model t.csv --out p.parquet")
+    assert set(pd.read_parquet("p.parquet").prediction) == {"=1+1", "-"}
+
+
 def test_an_earlier_model_is_replaced_whole_or_kept(nfs, few, monkeypatch):
     line = f"tune few.csv --target risk --out model {QUICK}"
     assert nfs(line, "--model", "xgboost").exit_code == 0

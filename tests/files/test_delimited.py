@@ -25,6 +25,8 @@ SAME_TABLE = {
     "empty rows": CLEAN.replace("1\n", "1\n\n   \n,,\n") + "\n,,\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "totals": CLEAN + "Total,-0.75,1\n",
+    "header again": CLEAN.replace("San", "city,x,y\nSan"),
+    "two files joined": CLEAN.replace("San", "\ufeffcity,x,y\r\nSan"),
     "separate accents": CLEAN.replace("ü", "u\u0308"),
     "no-break space": CLEAN.replace(" ", "\xa0"),
 }
@@ -38,6 +40,11 @@ def test_a_layout_does_not_change_the_table(read, content):
 @pytest.mark.parametrize(("name", "pack"), [("t.CSV.GZ", gzip.compress), ("t.bz2", bz2.compress)])
 def test_compressed(read, name, pack):
     assert read(pack(CLEAN.encode()), name=name).to_dict("list") == EXPECTED
+
+
+def test_data_that_equals_a_header_of_one_name_or_of_numbers_is_kept(read):
+    assert read("y\ny\nn\n").y.tolist() == ["y", "n"]
+    assert len(read("0,1\n0,1\n1,0\n")) == 2
 
 
 def test_a_compressed_file_cut_short_is_refused(read):
@@ -76,6 +83,8 @@ def test_an_uneven_row_is_named_and_can_be_skipped(read, row):
 def test_an_unclosed_quote_does_not_swallow_rows(read):
     with pytest.raises(InputError, match=r"Row 3 .*'note'"):
         read('y,note\n1,a\n2,"b\n3,c\n4,d\n')
+    with pytest.raises(InputError, match="never closes"):
+        read('y,note\n1,a\n2,"b\n3,c\n4,d\n', skip_rows=[3])
     assert read('y,note\n1,a\n2,"b\nand c"\n').note.tolist() == ["a", "b\nand c"]
 
 

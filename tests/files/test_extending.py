@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,7 +14,9 @@ from nfs_automl import InputError
 from nfs_automl.files.extending import extend
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.files.reading import open_table
+from nfs_automl.files.source import CHUNK_ROWS
 from nfs_automl.files.typed import TypedReader
+from nfs_automl.files.writing import inert
 from nfs_automl.table.columns import Column
 
 Y = Column("y", "continuous")
@@ -65,6 +68,37 @@ def test_csv_becomes_parquet_numbers_only_where_nothing_is_lost(source_of, tmp_p
     written = pq.read_table(add_half(source, tmp_path / "out.parquet"))
     assert written.to_pylist()[-1] == {"n": 2, "zip": "007", "late": "x", "y": 1.5, "half": 0.75}
     assert (len(written), written["n"].type) == (100, pa.int64())
+
+
+def test_parquet_keeps_the_text_of_codes_and_of_fitted_categories(source_of, tmp_path):
+    source = source_of(
+        "phone,icd,release,mark,y\n+4712345678,038.9,1.10,-999,1\n", missing=["-999"]
+    )
+    reader = TypedReader(source, [Column("release", "categorical", textual=True)])
+    extend(reader, [], lambda frame: np.empty((len(frame), 0)), tmp_path / "out.parquet")
+    [row] = pq.read_table(tmp_path / "out.parquet").to_pylist()
+    assert list(row.values()) == ["+4712345678", "038.9", "1.10", -999, 1]
+
+
+@pytest.mark.parametrize("text", ["=1+1", " =A1", "@SUM(A1)", "-2+SUM(A1)", "+cmd|' /C x'!A0"])
+def test_a_formula_is_made_inert(text):
+    assert inert(text) == f"'{text}"
+
+
+@pytest.mark.parametrize("text", ["-1", "+", "A+", "=", "<=50K", "@home", "-ve (weak)"])
+def test_a_label_that_runs_nothing_is_left_alone(text):
+    assert inert(text) == text
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.parquet"])
+def test_short_rows_do_not_make_long_chunks(tmp_path, name):
+    frame = pd.DataFrame({"y": np.arange(2 * CHUNK_ROWS + 1) % 10}).assign(note='"')
+    write = frame.to_csv if name == "in.csv" else frame.to_parquet
+    write(tmp_path / name, index=False)
+    source = open_table(tmp_path / name, ["y"], ReadOptions())
+    assert [len(chunk.rows) for chunk in source.chunks()] == [CHUNK_ROWS, CHUNK_ROWS, 1]
+    written = pd.read_csv(add_half(source, tmp_path / "out.csv"))
+    pd.testing.assert_frame_equal(written, frame.assign(half=frame.y / 2))
 
 
 def test_parquet_comes_back_with_its_types_and_index(tmp_path):

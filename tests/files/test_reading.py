@@ -11,8 +11,10 @@ from nfs_automl import InputError
 from nfs_automl.files.options import DateOrder, Decimal, ReadOptions
 from nfs_automl.files.reading import open_table, read_whole
 from nfs_automl.files.typed import TypedReader
+from nfs_automl.integrations.boosting.encoding import MAX_CATEGORIES
 from nfs_automl.table.columns import Column
 from nfs_automl.table.inference import infer_columns
+from nfs_automl.table.values import hash_texts
 
 
 def table(*cells, separator=";"):
@@ -37,8 +39,12 @@ def test_a_missing_mark_leaves_numbers_and_dates_as_they_are(read, mark):
         (["kg", 1.5, 3], 2, "--skip-row 2"),
         ([1, 2, "4+"], 4, "--type x=categorical"),
         (["unknown"] * 9 + [1.5, 2.5], 2, "--missing"),
-        ([f"{n} kg" for n in range(9)], 2, "plain number"),
-        ([f"EUR {n}" for n in range(9)], 2, "plain number"),
+        ([f"{n} kg" for n in range(9)], 2, "--unit kg"),
+        ([f"EUR {n}" for n in range(9)], 2, "--unit EUR"),
+        ([f"{n}.5%" for n in range(9)], 2, "--unit %"),
+        ([1.5, 2.5, "12%"], 4, "plain number"),
+        ([f"{n}.5{'KM'[n % 2]}" for n in range(12)], 2, "plain number"),
+        ([f"${n}.5K" for n in range(9)], 2, "plain number"),
         ([1.5, 2.5, "3,5"], 4, "--decimal"),
         (["12", "1,234"], 3, "--decimal comma"),
         (["12", "1.234"], 3, "--decimal point"),
@@ -63,6 +69,58 @@ def test_the_remedies_work(read):
     assert read(table("1,234"), decimal=Decimal.COMMA).x.tolist() == [1.234]
     assert read(table("01/02/2024"), date_order=DateOrder.DMY).x.iloc[0].startswith("2024-02-01")
     assert read(table("007", "12"), {"x": "continuous"}).x.tolist() == [7, 12]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "unit"),
+    [("{}%", "%"), ("{} %", "%"), ("R$ {}", "R$"), ("{} sq ft", "sq ft"), ("₩{}", "kg")],
+)
+@pytest.mark.parametrize("numbers", [["1,234.5", "-2.25"], ["1.234,5", "-2,25"]])
+def test_a_named_unit_or_a_currency_sign_is_passed_over(source_of, spelling, unit, numbers):
+    source = source_of(table(*map(spelling.format, numbers)), units=[unit])
+    assert read_whole(source, {}).x.tolist() == [1234.5, -2.25]
+    assert read_typed(source, Column("x", "continuous")).tolist() == [1234.5, -2.25]
+
+
+@pytest.mark.parametrize("spelling", ["{0}{1}", "{1}{0}.9", "{0}-{0}9"])
+def test_labels_with_digits_are_not_amounts(read, spelling):
+    labels = [spelling.format(n, "ABCDEF"[n % 6]) for n in range(1, 30)]
+    assert read(table(*labels)).x.tolist() == labels
+
+
+@pytest.mark.parametrize("cell", ["03/2024", "3-2024", "20240301T000000"])
+def test_rarer_spellings_of_a_date(read, cell):
+    assert pd.Timestamp(read(table(cell)).x.iloc[0]) == pd.Timestamp("2024-03-01")
+
+
+def test_dates_without_dashes_are_typed_as_in_a_data_frame(source_of):
+    source, types = source_of(table(20240131, 20240301)), {"x": "time"}
+    read_whole(source, {})
+    assert "--type x=time" in source.notes[0]
+    in_memory = infer_columns(pd.read_csv(source.path, sep=";"), types)
+    assert infer_columns(read_whole(source, types), types) == in_memory
+
+
+@pytest.mark.parametrize(
+    "ending", ["Gesamt,190,20", ",190,", "All (2024),190.001,20", "Total,190,20\nMean,9.5,1"]
+)
+def test_totals_are_known_by_their_sums(source_of, ending):
+    source = source_of("name,x,y\n" + "".join(f"a,{n},1\n" for n in range(20)) + ending)
+    assert read_whole(source, {}).x.tolist() == list(range(20))
+    assert "Row 22 holds the total" in source.notes[0]
+
+
+@pytest.mark.parametrize("cells", [[1, 2, 3], [0] * 20 + [1, 1], [1, -1] * 9 + [4, 4], [0] * 20])
+def test_a_sum_by_chance_is_data(read, cells):
+    assert read(table(*cells)).x.tolist() == cells
+
+
+def test_a_missing_mark_of_the_users_holds_in_either_format(read, tmp_path):
+    assert read(table("-999", "-999.0", 1.5), missing=["-999"]).x.count() == 1
+    marked = {"a": [-999, 1], "b": [-999.0, 1.5], "c": ["-999", "x"]}
+    pd.DataFrame({**marked, "d": pd.Categorical(marked["c"])}).to_parquet(tmp_path / "t.parquet")
+    source = open_table(tmp_path / "t.parquet", [], ReadOptions(missing=["-999"]))
+    assert read_whole(source, {}).isna().to_numpy().tolist() == [[True] * 4, [False] * 4]
 
 
 def test_one_column_settles_how_another_is_read(read):
@@ -96,6 +154,21 @@ def test_categories_that_resemble_each_other_are_pointed_out(source_of):
     source = source_of(table("Oslo", "Oslo", "OSLO", "Rome", "Bern"))
     assert read_whole(source, {}).x.nunique() == 4
     assert "row 4: 'OSLO' resembles 'Oslo'" in source.notes[0]
+
+
+def test_a_resemblance_that_saved_features_cannot_settle_is_pointed_out_once(
+    source_of, small_chunks
+):
+    source = source_of(table(*["Oslo", "Oslo", "OSLO"] * 50))
+    read_typed(source, Column("x", "categorical", textual=True))
+    [note] = source.notes
+    assert "row 4: 'OSLO' resembles 'Oslo'" in note
+
+
+def test_codes_that_a_model_has_no_room_for_keep_their_case(source_of):
+    known = {"x": hash_texts(np.array([f"A{n}" for n in range(MAX_CATEGORIES)], object))}
+    [(_, frame)] = TypedReader(source_of(table("a1")), [Column("x", "categorical", True)], known)
+    assert frame.x.tolist() == ["a1"]
 
 
 def test_stored_types_decide_and_not_the_file(source_of):
