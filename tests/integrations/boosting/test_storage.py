@@ -1,6 +1,8 @@
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -24,6 +26,14 @@ def test_a_loaded_model_predicts_exactly_as_it_did(booster, patients, labels, tm
     loaded = load_model(tmp_path)
     assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
     assert repr(loaded.predict(X).tolist()) == repr(model.predict(X).tolist())
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
+def test_a_folder_of_format_1_still_gives_its_predictions(library):
+    saved = Path(__file__).parent / "data" / "format_1"
+    expected = pd.read_csv(saved / "expected.csv")
+    chances = load_model(saved / library).predict_proba(expected.iloc[:, :4])
+    np.testing.assert_allclose(chances[:, 0], expected[library], rtol=1e-6)
 
 
 def test_damage_to_any_file_is_reported_with_its_name(booster, patients, tmp_path):
