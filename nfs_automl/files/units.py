@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import pyarrow as pa
@@ -28,9 +29,8 @@ def without_units(texts: pa.Array, units: Sequence[str]) -> pa.Array:
 def commonest_unit(texts: pa.Array) -> tuple[str, int]:
     """The unit that the most texts have, and how many have it."""
     found = (pc.extract_regex(texts, side).drop_null().field("unit") for side in (_AFTER, _BEFORE))
-    counts = pa.concat_arrays(list(found)).value_counts().to_pylist()
-    best = max(counts, key=lambda entry: entry["counts"], default={"values": "", "counts": 0})
-    return best["values"].strip(), best["counts"]
+    counts = Counter(unit.strip() for units in found for unit in units.to_pylist())
+    return counts.most_common(1)[0] if counts else ("", 0)
 
 
 def are_amounts(distinct: pa.Array) -> bool:
