@@ -69,6 +69,10 @@ class Library(ABC):
         """How many boosting rounds a model has."""
 
     @abstractmethod
+    def gains(self, model: Any) -> np.ndarray:
+        """The training loss that the splits on each column removed."""
+
+    @abstractmethod
     def predict(self, model: Any, matrix: np.ndarray, threads: int) -> np.ndarray:
         """Values, the probabilities of the second of two classes, or those of every class."""
 

@@ -67,6 +67,9 @@ class LightGBM(Library):
     def rounds(self, model: lgb.Booster) -> int:
         return model.current_iteration()
 
+    def gains(self, model: lgb.Booster) -> np.ndarray:
+        return model.feature_importance("gain")
+
     def predict(self, model: lgb.Booster, matrix: np.ndarray, threads: int) -> np.ndarray:
         return np.asarray(model.predict(matrix, num_threads=threads))
 

@@ -73,6 +73,10 @@ class XGBoost(Library):
     def rounds(self, model: xgb.Booster) -> int:
         return model.num_boosted_rounds()
 
+    def gains(self, model: xgb.Booster) -> np.ndarray:
+        used = model.get_score(importance_type="total_gain")
+        return np.array([used.get(f"f{i}", 0.0) for i in range(model.num_features())])
+
     def predict(self, model: xgb.Booster, matrix: np.ndarray, threads: int) -> np.ndarray:
         model.set_param({"nthread": threads})
         return model.inplace_predict(matrix)

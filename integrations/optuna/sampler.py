@@ -31,9 +31,19 @@ class ReusingSampler(BaseSampler):
     searches : int
         How many pairs this process may try.
     seed : int
+    first : dict, optional
+        Values to try before those of `start`.
     """
 
-    def __init__(self, start: Mapping[str, Any], searches: int, seed: int) -> None:
+    def __init__(
+        self,
+        start: Mapping[str, Any],
+        searches: int,
+        seed: int,
+        first: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._first = {**start, **(first or {})}
+        self._first["max_order"] = min(self._first["max_order"], start["max_order"])
         self._start, self._searches, self._seed = start, searches, seed
         self._featureless = not start["max_features"]
         self._pairs: list[tuple[int, float]] = []
@@ -50,12 +60,12 @@ class ReusingSampler(BaseSampler):
         self._tpe = TPESampler(seed=int(rng.integers(2**31)), multivariate=True)
         self._fixed = {}
         if trial.number == 0:
-            self._fixed = {**self._start, "max_features": 0}
+            self._fixed = {**self._first, "max_features": 0}
         elif self._featureless:
             self._fixed = {"max_features": 0}
         elif len(self._pairs) < self._searches:
             best = best_trial(study)
-            known = {**self._start, **(best.params if best else {})}
+            known = {**self._first, **(best.params if best else {})}
             first = (known["max_order"], known["trace_decay"])
             self._pairs.append(self._far_pair(rng) if self._pairs else first)
             pair = dict(zip(_PAIR, self._pairs[-1]))

@@ -72,6 +72,8 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
         Columns that neither the search nor the booster looks at.
     column_types : dict, optional
         Overrides such as `{"zip": "categorical"}`, as in `NeuralFeatureSearch`.
+    first_params : dict, optional
+        Where the study starts, such as the `best_params_` of a study on earlier data.
     storage : path-like, str or Optuna storage, optional
         A journal file or a database URL, through which a study is resumed or shared.
     study_name : str, default="nfs"
@@ -113,6 +115,7 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
         effort: float = 1.0,
         exclude: Iterable[Any] | None = None,
         column_types: Mapping[Any, str] | None = None,
+        first_params: Mapping[str, Any] | None = None,
         storage: Any = None,
         study_name: str = "nfs",
         n_jobs: int | None = None,
@@ -129,6 +132,7 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
         self.effort = effort
         self.exclude = exclude
         self.column_types = column_types
+        self.first_params = first_params
         self.storage = storage
         self.study_name = study_name
         self.n_jobs = n_jobs
@@ -176,7 +180,7 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
             seconds = max(clock.remaining, 0) if clock.limited else None
             shares = share_out(seconds, n_trials, len(splits), len(splits[-1][0]))
             tuner = Tuner(table, validation, splits, booster, search, scorer, shares, clock)
-            sampler = ReusingSampler(tuner.start, shares.searches, seed)
+            sampler = ReusingSampler(tuner.start, shares.searches, seed, self.first_params)
             study = open_study(self.storage, self.study_name, sampler, self._problem(table, splits))
             tuner.run(study, n_trials)
             best = best_trial(study)

@@ -7,6 +7,7 @@ import typer
 
 from nfs_automl.cli.failures import reported
 from nfs_automl.cli.fit import fit
+from nfs_automl.cli.lifelong import lifelong
 from nfs_automl.cli.predict import predict
 from nfs_automl.cli.transform import transform
 from nfs_automl.cli.tune import tune
@@ -22,3 +23,4 @@ app.command()(reported(fit))
 app.command()(reported(transform))
 app.command()(reported(tune))
 app.command()(reported(predict))
+app.command()(reported(lifelong))

@@ -1,0 +1,162 @@
+"""One step of the stream: watch for drift, absorb a batch, review the recipe, search, refit."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nfs_automl.clock import Clock, OutOfTime
+from nfs_automl.formulas.formula import Formula
+from nfs_automl.table.target import Target
+
+from . import searching
+from .batch import Batch, Schema
+from .evidence import Score
+from .memory import Memory
+from .model import LEAST_ROUNDS, LEAST_ROWS, Model, Recipe, Trainer
+from .review import LEAST_REVIEWED_ROWS, Review, candidates, forward_split
+
+_REVIEW_SHARE, _SEARCHING_SHARE = 0.5, 0.85
+_MOST_FEATURES, _MOST_FORMULAS = 80, 24
+_LEAST_LENGTH, _LENGTH_FOR_MORE_ROWS = 4.0, 1.3
+_GROWTH_TO_REDESIGN, _GROWTH_TO_SEARCH = 4, (1.5, 4)  # after a search that paid, and any other
+
+
+@dataclass
+class Step:
+    """What was seen and done at one batch: a row of `history_`."""
+
+    rows: int
+    score: float = math.nan
+    drift: bool = False
+    search: str = ""
+    trained_rows: int = 0
+    memory: str = ""
+    features: int = 0
+    formulas: int = 0
+    dropped: int = 0
+    seconds: float = 0.0
+
+
+@dataclass
+class Learner:
+    """The state of a stream. Fields are replaced and never changed, so a shallow copy is safe."""
+
+    classes: np.ndarray
+    model: Model
+    schema: Schema = field(default_factory=Schema)
+    memory: Memory = field(default_factory=Memory)
+    recipe: Recipe = field(default_factory=Recipe)
+    expected: float = math.nan  # the score of the last review
+    drifted: bool = False  # at the last batch
+    designed_rows: int = 0  # in the batch that the signals were chosen on
+    search_after: float = 0  # rows of the stream
+    study: dict[str, Any] = field(default_factory=dict)  # where the next one starts
+
+    def read(self, batch: Batch, model: Model, trainer: Trainer) -> pd.DataFrame:
+        with trainer.costs.timing("read", len(batch), len(self.schema.columns)):
+            return self.memory.read(batch, model.inputs)
+
+    def prediction_seconds(self, rows: int, trainer: Trainer) -> float:
+        reading = trainer.costs.seconds("read", rows, len(self.schema.columns))
+        return reading + trainer.costs.seconds("apply", rows, self.model.trees)
+
+    def absorb(
+        self, batch: Batch, target: Target, score: Score, context: bool, trainer: Trainer
+    ) -> bool:
+        """Take a batch in, and say whether its `score` shows drift."""
+        drift, memory = score.falls_short_of(self.expected), self.memory
+        grown = len(batch) >= _GROWTH_TO_REDESIGN * self.designed_rows
+        with trainer.costs.timing("absorb", len(batch), len(batch.schema.columns)):
+            if drift or grown or batch.schema != self.schema or self.model.booster is None:
+                memory = memory.redesigned(batch, target, self.model.inputs, context, trainer)
+                self.schema, self.designed_rows = batch.schema, max(len(batch), self.designed_rows)
+            rng = np.random.default_rng([trainer.seed, memory.rows])
+            self.memory = memory.absorbed(batch, target, drift, rng)
+        return drift
+
+    def wants_search(self, drift: bool) -> bool:
+        return drift or self.memory.rows >= self.search_after
+
+    def improve(self, step: Step, clock: Clock, search_seconds: float, trainer: Trainer) -> None:
+        """Review, search and refit as far as time allows. A search's time is on top of `clock`."""
+        window, recipe, first = self.memory.window, self.recipe, self.model.booster is None
+        assert window is not None
+        # Only the batch itself can show what a sudden change led to. If changes keep coming,
+        # what matters is what lasts from one batch to the next.
+        within_batch, self.drifted = step.drift and not self.drifted, step.drift
+        review = self._review(within_batch, clock, trainer)
+        if review is None:
+            features = self.model.features.formulas or candidates(window, recipe)
+        else:
+            left = clock.remaining
+            if search_seconds:
+                step.search = self._search(review, Clock(search_seconds), trainer)
+            clock, self.expected = Clock(left), review.score.value
+            features = _leading(review)
+            length = max(_LENGTH_FOR_MORE_ROWS * review.length, _LEAST_LENGTH)
+            formulas = tuple(formula for formula in features if formula.operator)
+            recipe = replace(review.recipe, formulas=formulas, length=(recipe.length + length) / 2)
+        model = trainer.refit(window, features, recipe, clock, step.rows)
+        if model is None and first:
+            sample = window.sample(LEAST_ROWS, np.random.default_rng(trainer.seed))
+            model = trainer.train(sample, features, recipe, 0.3, LEAST_ROUNDS, Clock())
+        if model is not None and (first or model.booster is not None):
+            self.model, self.recipe, step.trained_rows = model, recipe, model.rows
+
+    def describe(self, step: Step) -> None:
+        """Note what the model is now made of."""
+        formulas, recipe = self.model.features.formulas, self.recipe
+        step.features, step.dropped = len(formulas), len(recipe.dropped)
+        step.formulas = sum(formula.operator is not None for formula in formulas)
+        step.memory = "fading" if recipe.fading else "recent" if recipe.cut else "all"
+
+    def without_context(self, clock: Clock, trainer: Trainer) -> Model | None:
+        """A model of only the features that a row has on its own."""
+        window, signals = self.memory.window, self.memory.signals
+        assert window is not None
+        features = [
+            formula
+            for formula in candidates(window, self.recipe)
+            if not any(signals[name].needs_batch for name in formula.columns)
+        ]
+        return trainer.refit(window, features, self.recipe, clock, 1)
+
+    def _review(self, within_batch: bool, clock: Clock, trainer: Trainer) -> Review | None:
+        window, review = self.memory.window, None
+        assert window is not None
+        if len(window) < LEAST_REVIEWED_ROWS:
+            return None
+        earlier, later = forward_split(window, within_batch)
+        if np.ptp(earlier.target.values) == 0 or np.ptp(later.target.values) == 0:
+            return None
+        with suppress(OutOfTime):
+            share = Clock(_REVIEW_SHARE * clock.remaining)
+            review = Review(earlier, later, self.recipe, trainer, share)
+            review.weigh_the_past()
+            review.drop_stale_features()
+        return review
+
+    def _search(self, review: Review, clock: Clock, trainer: Trainer) -> str:
+        seconds, paid = _SEARCHING_SHARE * clock.remaining, False
+        finds = searching.search(review, self.memory.signals, trainer, seconds, self.study)
+        review.clock = clock
+        with suppress(OutOfTime):
+            paid = review.add(finds.formulas)
+            if finds.study:
+                paid |= review.tune(finds.parameters)
+        self.study = finds.study or self.study
+        self.search_after = self.memory.rows * _GROWTH_TO_SEARCH[not paid]
+        return "optuna" if finds.study else "search"
+
+
+def _leading(review: Review) -> list[Formula]:
+    """The features that the best trial used most."""
+    ranked = [feature.formula for feature in review.model.by_gain()]
+    weak = [formula for formula in ranked if formula.operator][_MOST_FORMULAS:]
+    return [formula for formula in ranked if formula not in weak][:_MOST_FEATURES]

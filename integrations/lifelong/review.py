@@ -1,0 +1,118 @@
+"""Challenge the recipe: train on earlier rows, and judge on the latest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nfs_automl.clock import Clock
+from nfs_automl.formulas.formula import Formula, column
+
+from .evidence import Score, has_gone_stale
+from .model import LEAST_ROWS, Model, Recipe, Trainer
+from .window import Window
+
+LEAST_REVIEWED_ROWS = 200
+_MOST_ROWS, _MOST_JUDGED_ROWS = 40_000, 20_000
+_RATE, _ROUNDS, _USUAL_TRIALS = 0.15, 100, 4
+_LATER_SHARE = 0.3
+# Standard errors by which a challenger must lead. More rows and fewer features are the safer bet.
+_TO_FORGET, _TO_REMEMBER, _TO_DROP, _TO_RESTORE, _TO_ADD = 1.5, 0.0, 0.5, 1.5, 1.0
+
+
+def forward_split(window: Window, within_batch: bool) -> tuple[Window, Window]:
+    """The earlier rows, and the latest batch or only its end."""
+    later = int(np.count_nonzero(window.arrivals == window.arrivals[-1]))
+    if within_batch or 3 * later > 2 * len(window):
+        later = int(_LATER_SHARE * later)
+    later = max(later, min(LEAST_REVIEWED_ROWS, int(_LATER_SHARE * len(window))))
+    return window[:-later], window[-later:]
+
+
+def candidates(window: Window, recipe: Recipe) -> list[Formula]:
+    """Every feature that a recipe allows."""
+    return [*(column(n) for n in window.signals if n not in recipe.dropped), *recipe.formulas]
+
+
+class Review:
+    """Holds the best recipe so far. A trial that time cuts short raises `OutOfTime`."""
+
+    def __init__(
+        self, earlier: Window, later: Window, recipe: Recipe, trainer: Trainer, clock: Clock
+    ) -> None:
+        self.earlier, self.clock, self._trainer = earlier, clock, trainer
+        width = len(candidates(earlier, recipe))
+        rows = trainer.affordable_rows(clock.remaining / _USUAL_TRIALS, width, _ROUNDS, earlier)
+        self._rows = min(max(rows, LEAST_ROWS), _MOST_ROWS)
+        self._later = later.sample(min(self._rows, _MOST_JUDGED_ROWS), self._rng())
+        self.recipe = recipe
+        self.model, self.score = self._try(recipe)
+
+    @property
+    def length(self) -> float:
+        """How far boosting kept helping."""
+        return _RATE * self.model.rounds
+
+    def weigh_the_past(self) -> None:
+        """Choose between all batches alike, fading ones, and the most recent alone."""
+        arrivals = self.earlier.arrivals
+        for cut, fading in ((int(arrivals[-1]), False), (self.recipe.cut, True), (0, False)):
+            other = replace(self.recipe, cut=cut, fading=fading)
+            change = other.emphasis(arrivals).sum() - self.recipe.emphasis(arrivals).sum()
+            if change:
+                self._challenge(other, _TO_REMEMBER if change > 0 else _TO_FORGET)
+
+    def drop_stale_features(self) -> None:
+        """Drop what has gone stale, and take back what was dropped if it helps again."""
+        dropped = self.recipe.dropped
+        if dropped and self._challenge(replace(self.recipe, dropped=()), _TO_RESTORE):
+            dropped = ()
+        before, after, features = self.sample(self._rows), self._later, self.model.features
+        values = (features.compute(rows.signals).T for rows in (before, after))
+        stale = [
+            feature.formula
+            for feature, then, now in zip(features.features, *values)
+            if feature.gain and has_gone_stale(then, before.target, now, after.target)
+        ]
+        if stale:
+            formulas = tuple(formula for formula in self.recipe.formulas if formula not in stale)
+            dropped += tuple(formula.name for formula in stale if not formula.operator)
+            self._challenge(replace(self.recipe, formulas=formulas, dropped=dropped), _TO_DROP)
+
+    def add(self, formulas: Sequence[Formula]) -> bool:
+        """Take new formulas on if they help, and say whether they did."""
+        known = self.recipe.formulas
+        more = replace(self.recipe, formulas=tuple(dict.fromkeys([*known, *formulas])))
+        return more.formulas != known and self._challenge(more, _TO_ADD)
+
+    def tune(self, parameters: dict[str, object]) -> bool:
+        """Take the booster's new parameters on if they help, and say whether they did."""
+        tuned = replace(self.recipe, parameters=parameters)
+        return tuned != self.recipe and self._challenge(tuned, _TO_ADD)
+
+    def sample(self, rows: int, recipe: Recipe | None = None) -> Window:
+        """Earlier rows, weighted as a recipe says."""
+        emphasis = (recipe or self.recipe).emphasis(self.earlier.arrivals)
+        return self.earlier.sample(rows, self._rng(), emphasis)
+
+    def _challenge(self, recipe: Recipe, errors: float) -> bool:
+        model, score = self._try(recipe)
+        if wins := score.beats(self.score, errors):
+            self.recipe, self.model, self.score = recipe, model, score
+        return wins
+
+    def _try(self, recipe: Recipe) -> tuple[Model, Score]:
+        self.clock.check()
+        sample, later = self.sample(self._rows, recipe), self._later
+        features = candidates(sample, recipe)
+        model = self._trainer.train(sample, features, recipe, _RATE, _ROUNDS, self.clock, later)
+        self.clock.check()
+        assert later.target.classes is not None
+        chances = self._trainer.probabilities(model, later.signals, later.target.classes)
+        return model, Score.of(chances, later.target)
+
+    def _rng(self) -> np.random.Generator:
+        """The same for every trial, so that they differ by their recipes alone."""
+        return np.random.default_rng([self._trainer.seed, len(self.earlier)])
