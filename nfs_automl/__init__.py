@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from nfs_automl.errors import InputError, NothingAddedWarning
+from nfs_automl.errors import InputError, LeakWarning, NothingAddedWarning
 
 if TYPE_CHECKING:
     from nfs_automl.estimators.discovery import FeatureDiscoveryClassifier
@@ -29,6 +29,7 @@ __all__ = [
     "DEFAULT_OPERATORS",
     "FeatureDiscoveryClassifier",
     "InputError",
+    "LeakWarning",
     "NeuralFeatureSearch",
     "NothingAddedWarning",
     "Operator",

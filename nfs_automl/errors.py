@@ -9,6 +9,10 @@ class InputError(ValueError):
     """A table, file or setting that cannot be used. The message gives the cause and a remedy."""
 
 
+class LeakWarning(UserWarning):
+    """A column or a short formula all but fixes the target. The message names it."""
+
+
 class NothingAddedWarning(UserWarning):
     """A fit ended without new features. The message says why."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 # Each layer may import those after it.
-LAYERS = ["cli", "integrations", "estimators", "search", "files", "formulas", "table"]
+LAYERS = ["cli", "integrations", "estimators", "report", "search", "files", "formulas", "table"]
 
 
 def sources():
@@ -16,7 +16,7 @@ def sources():
     return {**core, **{path.relative_to(ROOT): path for path in ROOT.glob("integrations/**/*.py")}}
 
 
-def test_the_wheel_holds_every_module(tmp_path):
+def test_the_wheel_holds_every_module_and_template(tmp_path):
     for folder in ("nfs_automl", "integrations"):
         shutil.copytree(
             ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__")
@@ -27,6 +27,8 @@ def test_the_wheel_holds_every_module(tmp_path):
     subprocess.run([sys.executable, "-c", build], cwd=tmp_path, check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
         modules = {name for name in wheel.namelist() if name.endswith(".py")}
+        templates = {Path(name).name for name in wheel.namelist() if "/report/templates/" in name}
+    assert templates == {path.name for path in (ROOT / "nfs_automl/report/templates").iterdir()}
     assert modules == {f"nfs_automl/{path.as_posix()}" for path in sources()}
 
 

@@ -1,8 +1,9 @@
 """`nfs fit`: search a table for features, and save them."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Optional
 
 import typer
 
@@ -10,21 +11,30 @@ from nfs_automl.cli import options
 from nfs_automl.cli.display import remark, say, show_columns, show_features
 from nfs_automl.cli.failures import INTERRUPTED
 from nfs_automl.clock import Clock
-from nfs_automl.errors import NothingAddedWarning
+from nfs_automl.errors import InputError, LeakWarning, NothingAddedWarning
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.progress import progress_bar
 
 if TYPE_CHECKING:
     from nfs_automl import NeuralFeatureSearch
+    from nfs_automl.cli.training import Training
 
 # Held back from a budget for Python to start, and to save, print and exit.
 _OVERHEAD_SECONDS = 1.0
+_REPORT_SHARE = 0.25  # of a budget
 
 
 def fit(
     data: options.Data,
     target: options.Target,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The JSON file to save features in.")],
+    report: Annotated[
+        Optional[Path],
+        typer.Option(
+            metavar="FILE",
+            help="Test the features on a fifth of the rows, set aside, and write an HTML page.",
+        ),
+    ] = None,
     time_budget: options.TimeBudget = None,
     task: options.Task = options.TaskName.AUTO,
     exclude: options.Exclude = None,
@@ -52,6 +62,10 @@ def fit(
         from nfs_automl.files.writing import check_output
 
         check_output(out, inputs=[data])
+        if report:
+            check_output(report, inputs=[data])
+            if report.resolve() == out.resolve():
+                raise InputError(f"--report and --out are both {out}. Name two files.")
         training = load_training(
             data,
             ReadOptions(encoding, decimal, date_order, missing or (), skip_rows or ()),
@@ -62,8 +76,12 @@ def fit(
             group=group,
             time=time,
         )
+        read = f"Read {len(training.y):,} rows"
+        if report:
+            training, unseen = _set_aside(training, data, time, seed)
+            read += f", of which {len(training.y):,} were searched and {len(unseen.y):,} set aside,"
     search = NeuralFeatureSearch(
-        time_budget=max(clock.remaining - _OVERHEAD_SECONDS, 0) if clock.limited else None,
+        time_budget=_seconds_left(clock, 1 - _REPORT_SHARE if report else 1),
         max_order=max_order,
         max_features=max_features,
         cv=training.cv,
@@ -76,23 +94,65 @@ def fit(
     )
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NothingAddedWarning)  # the summary says so
+            for category in (LeakWarning, NothingAddedWarning):  # the summary says so
+                warnings.simplefilter("ignore", category)
             search.fit(training.X, training.y, groups=training.groups)
     except KeyboardInterrupt:
         # An empty result is not worth the loss of an earlier one.
         if not hasattr(search, "summary_") or (search.features_.empty and out.exists()):
             raise
-        _save(search, out, len(training.y))
-        remark("Interrupted: these are the best features so far.")
+        _save(search, out, read)
+        remark(
+            f"Interrupted: these are the best features so far{', and no report' * bool(report)}."
+        )
         raise typer.Exit(INTERRUPTED) from None
-    _save(search, out, len(training.y))
+    _save(search, out, read)
+    if report:
+        with progress_bar(clock, shown=True), clock.phase("reporting"):
+            verdict = search.report(
+                report,
+                unseen.X,
+                unseen.y,
+                groups=unseen.groups,
+                train=(training.X, training.y, None, training.groups),
+                time_budget=_seconds_left(clock),
+            )
+        say(verdict)
+        say(f"Wrote {report}.")
 
 
-def _save(search: "NeuralFeatureSearch", out: Path, rows: int) -> None:
+def _seconds_left(clock: Clock, share: float = 1) -> Optional[float]:
+    return share * max(clock.remaining - _OVERHEAD_SECONDS, 0) if clock.limited else None
+
+
+def _set_aside(
+    whole: "Training", data: Path, time: Optional[str], seed: int
+) -> tuple["Training", "Training"]:
+    """The rows to search, with splits of their own, and those to report on."""
+    from nfs_automl.cli.splits import forward_splits, set_aside
+    from nfs_automl.files.names import locate
+
+    X, y, groups, times = whole.X, whole.y, whole.groups, None
+    if time:
+        frame = X if groups is None else X.assign(**{groups.name: groups})
+        times = frame.iloc[:, locate([time], list(frame), data)[time]]
+    split = set_aside(y.notna().to_numpy(), times, groups, seed)
+    searched, unseen = (
+        replace(whole, X=X.iloc[r], y=y.iloc[r], groups=None if groups is None else groups.iloc[r])
+        for r in split
+    )
+    if times is not None:
+        searched = replace(searched, cv=forward_splits(times.iloc[split[0]], searched.groups))
+    return searched, unseen
+
+
+def _save(search: "NeuralFeatureSearch", out: Path, read: str) -> None:
     search.save(out)
-    say(f"Read {rows:,} rows for {search.summary_.task}.")
+    say(f"{read} for {search.summary_.task}.")
     show_columns(search.feature_set_.columns)
     say(search.summary_.message)
     if not search.features_.empty:
         show_features(search.features_)
+    for leak in search.summary_.leaks:
+        remark(leak.message)
     say(f"Saved to {out}.")

@@ -1,6 +1,8 @@
-"""Validation that runs forward in time."""
+"""Validation that runs forward in time, and the rows that a report is scored on."""
 
 from __future__ import annotations
+
+import math
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,8 @@ from nfs_automl.errors import InputError
 from nfs_automl.search.validation import FOLDS, Split
 from nfs_automl.table.columns import Column
 from nfs_automl.table.values import Kind
+
+_UNSEEN_SHARE = 0.2
 
 
 def forward_splits(times: pd.Series, groups: pd.Series | None = None) -> list[Split]:
@@ -40,3 +44,32 @@ def forward_splits(times: pd.Series, groups: pd.Series | None = None) -> list[Sp
     if not splits:
         raise InputError("No later rows are in other groups. Use --group or --time, not both.")
     return splits
+
+
+def set_aside(
+    labelled: np.ndarray, times: pd.Series | None, groups: pd.Series | None, seed: int
+) -> Split:
+    """The rows to search, and about a fifth to keep unseen: the latest, whole groups, or any.
+
+    With both times and groups, the unseen rows are the later ones of a fifth of the groups, and
+    the others are the earlier rows of the other groups. Unseen rows come in order of time.
+    """
+    searched, unseen = np.ones(len(labelled), bool), labelled.copy()
+    order = np.arange(len(labelled))
+    if times is not None:
+        instants = Column(times.name, "time").read(times, Kind.NUMBERS)
+        order = np.argsort(instants, kind="stable")
+        last = np.quantile(instants[labelled], 1 - _UNSEEN_SHARE, method="lower")
+        searched = (instants <= last) & (instants < instants[labelled].max())
+        unseen &= ~searched
+    if groups is not None or times is None:
+        units = order if groups is None else pd.factorize(groups)[0]
+        candidates = np.random.default_rng(seed).permutation(np.unique(units[unseen]))
+        chosen = np.isin(units, candidates[: math.ceil(_UNSEEN_SHARE * len(candidates))])
+        searched, unseen = searched & ~chosen, unseen & chosen
+    if not (searched & labelled).any():
+        raise InputError(
+            "--report sets some rows aside, and none would be left to search. It needs more rows, "
+            "groups or times."
+        )
+    return np.flatnonzero(searched), order[unseen[order]]

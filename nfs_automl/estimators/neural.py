@@ -98,7 +98,8 @@ class NeuralFeatureSearch(FeatureSearch):
     columns_ : DataFrame
         A row per input column: `name`, `type`, and why it was `ignored`, if it was.
     summary_ : Summary
-        The `task`, a `message` on the result, `seconds` by phase and the learning `curves`.
+        The `task`, a `message` on the result, likely `leaks`, `seconds` by phase and the
+        learning `curves`.
 
     Examples
     --------

@@ -108,7 +108,8 @@ class PaperFeatureSearch(FeatureSearch):
     n_evaluations_ : int
         The sets that were cross-validated in full. It is not saved.
     summary_ : Summary
-        The `task`, a `message` on the result, `seconds` by phase and the learning `curves`.
+        The `task`, a `message` on the result, likely `leaks`, `seconds` by phase and the
+        learning `curves`.
 
     Examples
     --------
@@ -191,9 +192,13 @@ class PaperFeatureSearch(FeatureSearch):
         labelled = Table(frame, columns, target).take(rows)
         return Tables(labelled, labelled, rows)
 
-    def _settings(self, task: str, rng: np.random.Generator) -> PaperSettings:
-        estimator = _forest(task) if self.estimator is None else self.estimator
+    def _learner(self, task: str) -> tuple[Any, Any]:
         metric = make_scorer(one_minus_rae) if task == "regression" else "f1_weighted"
+        estimator = _forest(task) if self.estimator is None else self.estimator
+        return estimator, metric if self.scoring is None else self.scoring
+
+    def _settings(self, task: str, rng: np.random.Generator) -> PaperSettings:
+        estimator, scoring = self._learner(task)
         return PaperSettings(
             operators=_numeric(PAPER_OPERATORS if self.operators is None else self.operators),
             max_order=int(self.max_order),
@@ -206,7 +211,7 @@ class PaperFeatureSearch(FeatureSearch):
             warm_start=self.warm_start,
             neural=self.strategy == "neural",
             estimator=seeded(estimator, int(rng.integers(2**31))),
-            scorer=check_scoring(estimator, metric if self.scoring is None else self.scoring),
+            scorer=check_scoring(estimator, scoring),
             jobs=effective_n_jobs(self.n_jobs),
         )
 

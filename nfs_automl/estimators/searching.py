@@ -1,38 +1,39 @@
-"""The course of a fit, which both searches follow."""
+"""What both searches share: the course of a fit, and its report."""
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
+from sklearn.utils.validation import check_is_fitted
 
 from nfs_automl.clock import Clock
-from nfs_automl.errors import NothingAddedWarning
-from nfs_automl.estimators.base import FormulaTransformer, generator, task_for, training_frame
+from nfs_automl.errors import InputError, LeakWarning, NothingAddedWarning
+from nfs_automl.estimators.base import (
+    FormulaTransformer,
+    check_range,
+    generator,
+    task_for,
+    training_frame,
+)
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.progress import progress_bar
+from nfs_automl.report.summary import Summary
+from nfs_automl.search.leaks import Leak, LeakFinder
 from nfs_automl.search.settings import Outcome
 from nfs_automl.search.validation import FOLDS, Validation, plan_validation
 from nfs_automl.table.table import Table
 from nfs_automl.table.target import Target, read_target
 
 MIN_ROWS = 40
+_PAGE_SECONDS = 0.25  # held back from a report's budget, to draw and write it
 
 Self = TypeVar("Self", bound="FeatureSearch")
-
-
-@dataclass(frozen=True)
-class Summary:
-    """How a fit went."""
-
-    task: str
-    message: str  # how many features were added, or why none was
-    seconds: dict[str, float] = field(default_factory=dict)  # wall time by phase
-    curves: list = field(default_factory=list)  # per policy, each batch's mean and best score
 
 
 class Tables(NamedTuple):
@@ -82,23 +83,97 @@ class FeatureSearch(FormulaTransformer):
                 target = read_target(y, len(frame), task, sample_weight, groups)
                 tables = self._read(frame, target, clock, rng)
                 settings = self._settings(target.task, rng)
+            with clock.phase("checking for leaks"):
+                finder = LeakFinder(tables.sample, clock)
+                finder.check_columns()
+            independent = groups is None
             outcome, interruption = self._outcome_type(reason=self._obstacle(tables.sample)), None
             try:
                 if not outcome.reason:
                     cv = self._default_folds if self.cv is None else self.cv
                     validation = plan_validation(target, tables.rows, cv, rng)
+                    independent = validation.independent
                     self._search(tables, validation, settings, clock, rng, outcome)
             except KeyboardInterrupt as error:
                 outcome.reason, interruption = "the search was interrupted", error
             with clock.phase("finishing"):
                 features = self._finish(tables, settings, clock, outcome)
+                finder.check(features.formulas)
         self._set_features(features, named)
-        self.summary_ = Summary(target.task, outcome.message, clock.spent, outcome.curves)
+        self.summary_ = Summary(
+            target.task, outcome.message, finder.leaks, independent, clock.spent, outcome.curves
+        )
         if interruption:
             raise interruption
+        for leak in finder.leaks:
+            warnings.warn(leak.message, LeakWarning, stacklevel=2)
         if self.max_features != 0 and not outcome.worth:
             warnings.warn(outcome.message, NothingAddedWarning, stacklevel=2)
         return self
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        train: tuple[Any, ...] | None = None,
+        time_budget: float | None = None,
+    ) -> str:
+        """Test the features on unseen rows, write one self-contained page, and return its verdict.
+
+        Parameters
+        ----------
+        path : path-like
+            The HTML file, which is written whole or not at all.
+        X, y, sample_weight, groups
+            As for `fit`, but of rows that it did not see.
+        train : tuple, optional
+            The arguments of `fit`, such as `(X_train, y_train)`, to train the compared models on.
+            By default they are cross-validated within `X`, where fewer rows often make new
+            features worth more.
+        time_budget : float, optional
+            Wall seconds. The verdict is measured first, and then as many features as fit.
+        """
+        if time_budget is not None:
+            check_range("time_budget", time_budget, 0)
+        clock = Clock(time_budget).less(_PAGE_SECONDS)
+        check_is_fitted(self, "feature_set_")
+        if train is not None and not (isinstance(train, (tuple, list)) and 2 <= len(train) <= 4):
+            raise InputError("train must hold the arguments of fit: pass (X_train, y_train).")
+        from nfs_automl.report.comparison import compare
+        from nfs_automl.report.page import write_page
+        from nfs_automl.report.trial import Rows, plan_trial
+
+        fitted, summary = self.feature_set_, self.summary_
+        unseen = Rows(self._fitted_frame(X), y, sample_weight, groups)
+        training = None if train is None else Rows(self._fitted_frame(train[0]), *train[1:])
+        trial = plan_trial(fitted, summary, unseen, training, clock)
+        threads = effective_n_jobs(self.n_jobs)
+        comparison = compare(trial, fitted, *self._learner(summary.task), threads, clock)
+        name = getattr(y, "name", None) or "the target"
+        return write_page(path, type(self).__name__, str(name), fitted, summary, trial, comparison)
+
+    @property
+    def _repr_html_(self) -> Any:
+        return self._card if hasattr(self, "summary_") else super()._repr_html_
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not hasattr(self, "summary_"):
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": repr(self), "text/html": self._card()}
+
+    def _card(self) -> str:
+        """The short form of the report, for a notebook."""
+        from nfs_automl.report.rendering import render
+
+        return render("notebook.html", type(self).__name__, self.feature_set_, self.summary_)
+
+    def _learner(self, task: str) -> tuple[Any, Any]:
+        """The estimator and scoring that the features are for. `None` is the report's default."""
+        return self.estimator, self.scoring
 
     def _check_settings(self) -> None:
         """Refuse bad parameters, before any work is done."""
@@ -133,7 +208,12 @@ class FeatureSearch(FormulaTransformer):
         raise NotImplementedError
 
     def _saved_state(self) -> dict[str, Any]:
-        return {"task": self.summary_.task, "message": self.summary_.message}
+        return {
+            key: getattr(self.summary_, key) for key in ("task", "message", "leaks", "independent")
+        }
 
     def _restore_state(self, state: Mapping[str, Any]) -> None:
-        self.summary_ = Summary(state["task"], state["message"])
+        leaks = [Leak(formula, tuple(columns)) for formula, columns in state.get("leaks", ())]
+        self.summary_ = Summary(
+            state["task"], state["message"], leaks, state.get("independent", True)
+        )

@@ -107,6 +107,30 @@ def test_reading_is_charged_to_the_budget(nfs, few, calls, monkeypatch):
     assert 500 < calls[0][0].time_budget < 940
 
 
+def test_a_report_is_scored_on_rows_that_the_search_never_saw(nfs, people, calls):
+    people.to_csv("people.csv", index=False)
+    result = nfs("fit people.csv --target risk --out f.json --report r.html --time SEEN --jobs 1")
+    [(search, X, _, _)] = calls
+    later = (people.seen > X.seen.max()).sum()
+    assert len(X) + later == len(people)
+    assert all(X.seen.iloc[a].max() < X.seen.iloc[b].min() for a, b in search.cv)
+    assert f"{later} set aside" in result.output
+    assert "The new features improve RMSE" in result.output
+    page = " ".join(Path("r.html").read_text("utf-8").split())
+    assert f"trained on {len(X)} training rows" in page
+    assert f"scored on {later} unseen rows" in page
+
+
+def test_the_search_leaves_time_for_a_report(nfs, few, calls):
+    assert nfs(f"{FIT} --report r.html --group clinic --time-budget 1000").exit_code == 0
+    assert 500 < calls[0][0].time_budget < 750
+
+
+def test_a_leak_is_called_out_once(nfs, people):
+    people.assign(copy=2 * people.risk).to_csv("few.csv", index=False)
+    assert nfs(f"{FIT} --max-features 0").output.count("Likely leak: copy") == 1
+
+
 def test_a_missing_label_is_not_a_class(nfs, calls):
     Path("few.csv").write_text("x,risk\n1,high\n2,n/a\n3,low\n4,LOW\n5,low\n")
     assert "not learnt from: 1" in nfs(FIT).output
@@ -124,6 +148,9 @@ def test_a_missing_label_is_not_a_class(nfs, calls):
         ("fit few.csv --target risk --out ./few.csv", "is an input"),
         ("fit few.csv --target risk --out gone/f.json", "folder does not exist"),
         ("fit few.csv --target risk --out .", "not a file"),
+        (f"{FIT} --report few.csv", "is an input"),
+        (f"{FIT} --report ./f.json", "Name two files"),
+        (f"{FIT} --report gone/r.html", "folder does not exist"),
         (f"{FIT} --type zip", "COLUMN=TYPE"),
         (f"{FIT} --type zip=colour", "'multi_value'"),
         (f"{FIT} --exclude zap", "no column named 'zap'"),
