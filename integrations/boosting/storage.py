@@ -12,8 +12,7 @@ import pandas as pd
 
 from nfs_automl import load
 from nfs_automl.errors import InputError, listing
-from nfs_automl.formulas.storage import read_document, write_document
-from nfs_automl.table.columns import Column
+from nfs_automl.formulas.storage import decode_columns, read_document, write_document
 
 from .boosters import library_named
 from .encoding import Encoding
@@ -70,7 +69,7 @@ def load_model(folder: str | os.PathLike[str]) -> BoostedClassifier | BoostedReg
                     "Restore it, or tune again."
                 )
         encoding = Encoding(
-            tuple(Column(**{**c, "levels": tuple(c["levels"])}) for c in document["columns"]),
+            decode_columns(document["columns"]),
             {
                 name: np.array([int(key, 16) for key in keys], np.uint64)
                 for name, keys in document["categories"].items()
@@ -78,9 +77,16 @@ def load_model(folder: str | os.PathLike[str]) -> BoostedClassifier | BoostedReg
         )
         search = load(folder / FEATURES)
         model = boosted(library.booster(search.summary_.task), search)
+        if not all(isinstance(label, (str, int, float)) for label in classes or ()):
+            raise TypeError("a class is neither text nor a number")
         labels = None if classes is None else pd.Series(classes).to_numpy()
         model._set_inputs(search, encoding, labels, document["named_input"])
-        model.booster_ = library.parse((folder / library.file_name).read_bytes())
+        blank = pd.DataFrame({column.name: [None] for column in encoding.columns})
+        try:
+            model.booster_ = library.parse((folder / library.file_name).read_bytes())
+            model.predict(blank)  # shows that the three files fit together
+        except Exception as error:  # each library has errors of its own
+            raise ValueError(error) from error
     return model
 
 

@@ -24,10 +24,12 @@ _OVERHEAD_SECONDS = 1.0
 _REPORT_SHARE = 0.25  # of a budget
 
 
+@options.reads_table
 def fit(
     data: options.Data,
     target: options.Target,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The JSON file to save features in.")],
+    reading: ReadOptions,
     report: Annotated[
         Optional[Path],
         typer.Option(
@@ -45,11 +47,6 @@ def fit(
     jobs: options.Jobs = -1,
     max_order: options.MaxOrder = 5,
     max_features: options.MaxFeatures = 40,
-    encoding: options.Encoding = "utf-8",
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
-    missing: options.Missing = None,
-    skip_rows: options.SkipRows = None,
 ) -> None:
     """Search a table for new features, and save them.
 
@@ -68,7 +65,7 @@ def fit(
                 raise InputError(f"--report and --out are both {out}. Name two files.")
         training = load_training(
             data,
-            ReadOptions(encoding, decimal, date_order, missing or (), skip_rows or ()),
+            reading,
             target=target,
             task=task.value,
             exclude=exclude or (),

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 
 def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "nfs_automl", "fit", "--help"]
@@ -9,6 +11,19 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "pandas", "pyarrow", "sklearn", "torch"}
+
+
+@pytest.mark.parametrize("command", ["fit", "transform", "tune", "predict"])
+def test_every_command_offers_the_remedies_that_errors_name(nfs, command):
+    offered = set(nfs(f"{command} --help").output.split())
+    assert {
+        "--encoding",
+        "--decimal",
+        "--date-order",
+        "--missing",
+        "--skip-row",
+        "--unit",
+    } <= offered
 
 
 def test_a_fault_of_our_own_is_one_line_unless_debugging(nfs, few, monkeypatch):

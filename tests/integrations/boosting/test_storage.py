@@ -1,3 +1,4 @@
+import json
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from nfs_automl import InputError, NeuralFeatureSearch
 from nfs_automl.integrations.boosting.model import boosted
 from nfs_automl.integrations.boosting.storage import load_model, write_model
-from tests.damage import damaged
+from tests.damage import damaged, edited, save_with_checksum
 
 
 def fitted(estimator, X, y):
@@ -62,6 +63,19 @@ def test_damaged_bytes_are_refused_or_change_nothing(booster, patients, tmp_path
             file.write_bytes(content)
         with suppress(InputError):
             assert np.array_equal(load_model(tmp_path).predict(X), model.predict(X))
+
+    check()
+
+
+def test_an_edit_with_a_new_checksum_is_refused_or_works(booster, patients, tmp_path):
+    X, index = patients
+    write_model(fitted(booster("classification", n_estimators=2), X, index // 15), tmp_path)
+
+    @given(edited(json.loads((tmp_path / "model.json").read_text())))
+    def check(document):
+        save_with_checksum(document, tmp_path / "model.json")
+        with suppress(InputError):
+            assert len(load_model(tmp_path).predict(X[:20])) == 20
 
     check()
 
