@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import math
 import re
 from collections.abc import Iterator
@@ -79,17 +78,13 @@ def _data_set_name(folder: Path) -> str:
 def _blocks(path: Path) -> Iterator[tuple[np.ndarray, pa.Array]]:
     """The lines that are not blank, trimmed, and their numbers."""
     first = 1
-    with path.open("rb") as file:
-        if file.read(3) != codecs.BOM_UTF8:
-            file.seek(0)
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
         while lines := file.readlines(_BLOCK_BYTES):
             try:
                 texts = pc.ascii_trim_whitespace(pa.array(lines, pa.large_string()))
-            except (pa.ArrowInvalid, UnicodeError):
-                wrong = (line != line.decode(errors="replace").encode() for line in lines)
-                raise _fault(
-                    path, first + list(wrong).index(True), "this is not UTF-8 text. Save it so"
-                ) from None
+            except UnicodeError as error:
+                line = first + lines.index(error.args[1])
+                raise _fault(path, line, "this is not UTF-8 text. Save it so") from None
             filled = pc.not_equal(texts, "")
             if pc.any(filled).as_py():
                 yield (

@@ -15,10 +15,10 @@ import pandas as pd
 
 from nfs_automl.atomic import replacing
 from nfs_automl.errors import InputError
+from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.formulas.registry import BUILT_IN
-from nfs_automl.formulas.storage import decode_features, encode_features
+from nfs_automl.formulas.storage import decode_columns, decode_features, encode_features
 from nfs_automl.formulas.tally import Tally
-from nfs_automl.table.columns import Column
 from nfs_automl.table.target import Target
 
 from ..boosting.boosters import chosen_parameters, library_named, library_of
@@ -28,7 +28,7 @@ from .learner import Learner, Step
 from .memory import Memory
 from .model import Model, Recipe
 from .running import Running
-from .signals import Signal
+from .signals import Signal, keys_among
 from .stream import Stream
 from .window import Window
 
@@ -142,15 +142,15 @@ def _stream(state: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Strea
     model = Model(
         _labels(saved["classes"]),
         np.array(saved["shares"]),
-        decode_features(saved["features"], BUILT_IN),
+        decode_features(saved["features"], BUILT_IN) if trees else FeatureSet(()),
         library_named(state["library"]).parse(trees) if trees else None,
         saved["rounds"],
         saved["rows"],
+        {int(position): np.array(known) for position, known in saved["categories"].items()},
     )
     formulas = tuple(formula for formula in model.features.formulas if formula.operator)
     recipe = {**state["recipe"], "formulas": formulas, "dropped": tuple(state["recipe"]["dropped"])}
-    columns = (Column(**{**c, "levels": tuple(c["levels"])}) for c in state["schema"]["columns"])
-    schema = Schema(tuple(columns), tuple(state["schema"]["rounded"]))
+    schema = Schema(decode_columns(state["schema"]["columns"]), tuple(state["schema"]["rounded"]))
     memory = _memory(state, arrays, classes)
     learner = Learner(classes, model, schema, memory, Recipe(**recipe), **state["learner"])
     steps = tuple(Step(**step) for step in state["steps"])
@@ -172,6 +172,7 @@ def _memory(
         pd.DataFrame(arrays["signals"], columns=list(signals), copy=False),
         Target(arrays["labels"], arrays["weights"], classes),
         arrays["arrivals"],
+        keys_among(signals),
     )
     return Memory(signals, tuple(state["rated"]), Running(tallies), window, state["rows"])
 

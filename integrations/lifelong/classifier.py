@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from nfs_automl._compat import AnyTableTags
 from nfs_automl.errors import InputError
 from nfs_automl.estimators.base import check_range, generator, training_frame
+from nfs_automl.formulas.printing import to_text
 from nfs_automl.table.frames import as_fitted
 
 from ..boosting.boosters import library_of
@@ -206,8 +207,8 @@ class LifelongClassifier(AnyTableTags, ClassifierMixin, BaseEstimator):
 
     @property
     def features_(self) -> pd.DataFrame:
-        features = self._stream.learner.model.by_gain()
-        rows = [(each.name, each.gain, bool(each.formula.operator)) for each in features]
+        gains = ((each.formula, each.gain) for each in self._stream.learner.model.by_gain())
+        rows = [(to_text(f) if f.operator else f.name, g, bool(f.operator)) for f, g in gains]
         return pd.DataFrame(rows, columns=["formula", "gain", "searched"])
 
     @property

@@ -46,7 +46,7 @@ class Score:
     def falls_short_of(self, expected: float) -> bool:
         """Whether, beyond chance, a third of the skill has gone or the errors are up by half."""
         large = max(min(expected / 3, (1 - expected) / 2), _LEAST_DROP)
-        return expected - self.value > max(large, 3 * self.error)
+        return expected - self.value > max(large, 4 * self.error)
 
 
 def _error_of_sum(terms: np.ndarray) -> float:

@@ -16,6 +16,7 @@ from nfs_automl.table.target import Target
 
 from . import searching
 from .batch import Batch, Schema
+from .budget import Allowance
 from .evidence import Score
 from .memory import Memory
 from .model import LEAST_ROUNDS, LEAST_ROWS, Model, Recipe, Trainer
@@ -23,7 +24,6 @@ from .review import LEAST_REVIEWED_ROWS, Review, candidates, forward_split
 
 _REVIEW_SHARE, _SEARCHING_SHARE = 0.5, 0.85
 _MOST_FEATURES, _MOST_FORMULAS = 80, 24
-_LEAST_LENGTH, _LENGTH_FOR_MORE_ROWS = 4.0, 1.3
 _GROWTH_TO_REDESIGN, _GROWTH_TO_SEARCH = 4, (1.5, 4)  # after a search that paid, and any other
 
 
@@ -80,11 +80,10 @@ class Learner:
             self.memory = memory.absorbed(batch, target, drift, rng)
         return drift
 
-    def wants_search(self, drift: bool) -> bool:
-        return drift or self.memory.rows >= self.search_after
-
-    def improve(self, step: Step, clock: Clock, search_seconds: float, trainer: Trainer) -> None:
-        """Review, search and refit as far as time allows. A search's time is on top of `clock`."""
+    def improve(
+        self, step: Step, clock: Clock, allowance: Allowance, search: bool, trainer: Trainer
+    ) -> None:
+        """Review, search and refit, as far as `clock` allows. A search has time of its own."""
         window, recipe, first = self.memory.window, self.recipe, self.model.booster is None
         assert window is not None
         # Only the batch itself can show what a sudden change led to. If changes keep coming,
@@ -92,16 +91,21 @@ class Learner:
         within_batch, self.drifted = step.drift and not self.drifted, step.drift
         review = self._review(within_batch, clock, trainer)
         if review is None:
-            features = self.model.features.formulas or candidates(window, recipe)
+            features, self.expected = candidates(window, recipe), step.score
+            if len(features) > _MOST_FEATURES and not first:
+                features = self.model.features.formulas
+            if step.drift:  # it is all the evidence that there is time for
+                recipe = replace(recipe, cut=int(window.arrivals[-1]))
         else:
-            left = clock.remaining
-            if search_seconds:
-                step.search = self._search(review, Clock(search_seconds), trainer)
-            clock, self.expected = Clock(left), review.score.value
+            due = search and (step.drift or self.memory.rows >= self.search_after)
+            if due and allowance.search >= searching.least_seconds():
+                left = clock.remaining
+                step.search = self._search(review, Clock(allowance.search), trainer)
+                clock = Clock(min(left, allowance.most - clock.elapsed))
+            self.expected = review.score.value
             features = _leading(review)
-            length = max(_LENGTH_FOR_MORE_ROWS * review.length, _LEAST_LENGTH)
             formulas = tuple(formula for formula in features if formula.operator)
-            recipe = replace(review.recipe, formulas=formulas, length=(recipe.length + length) / 2)
+            recipe = replace(review.recipe, formulas=formulas)
         model = trainer.refit(window, features, recipe, clock, step.rows)
         if model is None and first:
             sample = window.sample(LEAST_ROWS, np.random.default_rng(trainer.seed))
@@ -138,8 +142,9 @@ class Learner:
         with suppress(OutOfTime):
             share = Clock(_REVIEW_SHARE * clock.remaining)
             review = Review(earlier, later, self.recipe, trainer, share)
-            review.weigh_the_past()
-            review.drop_stale_features()
+            review.adapt()
+            review.choose_how_keys_are_split()
+            review.measure_length()
         return review
 
     def _search(self, review: Review, clock: Clock, trainer: Trainer) -> str:
@@ -157,6 +162,6 @@ class Learner:
 
 def _leading(review: Review) -> list[Formula]:
     """The features that the best trial used most."""
-    ranked = [feature.formula for feature in review.model.by_gain()]
+    ranked = [f.formula for f in review.model.by_gain() if f.gain or not f.formula.operator]
     weak = [formula for formula in ranked if formula.operator][_MOST_FORMULAS:]
     return [formula for formula in ranked if formula not in weak][:_MOST_FEATURES]

@@ -17,7 +17,7 @@ from nfs_automl.table.target import Target
 from .batch import Batch, Groups
 from .model import Recipe, Trainer
 from .running import Running, quantities
-from .signals import MOST_LEADERS, Signal, basic_signals, further_signals
+from .signals import MOST_LEADERS, Signal, basic_signals, further_signals, keys_among
 from .window import Window, draw, room
 
 _MOST_RATED = 4
@@ -54,7 +54,7 @@ class Memory:
 
         basic = Memory(named(basic_signals(batch, len(rated))), rated)
         ranked = basic._ranked_columns(batch, target, trainer)
-        further = named(further_signals(batch, ranked, len(rated)))
+        further = named(further_signals(batch, target.values, ranked, len(rated)))
         signals = {**basic.signals, **further, **{name: self.signals[name] for name in needed}}
         return replace(self, signals=signals, rated=rated)
 
@@ -67,7 +67,7 @@ class Memory:
         values = self.read(batch, (name for name in self.signals if name not in rates), rows)
         running, rated = self._tallied(batch, target, rates, drifted, rows)
         values = pd.concat([values, pd.DataFrame(rated, values.index)], axis=1)
-        new = Window(values, kept_target, np.full(len(rows), self.rows))
+        new = Window(values, kept_target, np.full(len(rows), self.rows), keys_among(self.signals))
         window = self.window.followed_by(new, rng) if self.window else new
         return replace(self, running=running, window=window, rows=self.rows + len(batch))
 
@@ -129,7 +129,7 @@ class Memory:
         model = trainer.train(window, features, Recipe(), _RANKING_RATE, _RANKING_ROUNDS, Clock())
         worth = dict.fromkeys(batch.schema.names, 0.0)
         for feature in model.features.features:
-            worth[self.signals[feature.name].columns[0]] += feature.gain
+            worth[self.signals[feature.formula.name].columns[0]] += feature.gain
         return sorted(columns, key=lambda each: -worth[each.name])
 
 

@@ -16,7 +16,7 @@ from nfs_automl.clock import Clock
 from nfs_automl.formulas.evaluation import fit_statistics
 from nfs_automl.formulas.features import Feature, FeatureSet
 from nfs_automl.formulas.formula import Formula
-from nfs_automl.formulas.printing import to_text
+from nfs_automl.formulas.printing import column_names
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
@@ -41,6 +41,7 @@ _SETUP_ROUNDS = 20  # what binning the rows costs
 _SPLITTING_WIDTH = 15  # what a round costs whatever the features
 _APPLYING_SHARE = 0.3  # of a refit's time, for its predictions on one batch
 _CHUNK_ROWS = 100_000
+_MOST_CATEGORIES, _ROWS_PER_CATEGORY = 500, 10
 _BEFORE_CUT, _OLDEST_FADED = 1e-3, 0.05  # weights
 _UNSEEN_CHANCE = 1e-6  # of a class that no training row has
 
@@ -51,6 +52,7 @@ class Recipe:
 
     formulas: tuple[Formula, ...] = ()  # found by searches
     dropped: tuple[str, ...] = ()  # signals that have gone stale
+    nominal: bool = True  # whether the booster splits keys as categories, or else as numbers
     cut: int = 0  # batches that arrived before this row of the stream hardly count
     fading: bool = False  # whether older batches count less
     parameters: Mapping[str, Any] = field(default_factory=dict)  # found by Optuna
@@ -75,6 +77,7 @@ class Model:
     booster: Any = None
     rounds: int = 0
     rows: int = 0
+    categories: Mapping[int, np.ndarray] = field(default_factory=dict)  # by feature, its values
 
     @property
     def inputs(self) -> list[str]:
@@ -84,6 +87,14 @@ class Model:
     def trees(self) -> int:
         """What a prediction costs: however few the rounds, the features must be computed."""
         return max(self.rounds, LEAST_ROUNDS) * _trees_per_round(self.classes)
+
+    def matrix(self, signals: pd.DataFrame) -> np.ndarray:
+        """What the booster takes. A category that it does not know is missing."""
+        values = self.features.compute(signals)
+        for position, known in self.categories.items():
+            codes = pd.Index(known).get_indexer(values[:, position])
+            values[:, position] = np.where(codes < 0, np.nan, codes)
+        return np.ascontiguousarray(values, dtype=np.float32)
 
     def by_gain(self) -> list[Feature]:
         return sorted(self.features.features, key=lambda feature: -feature.gain)
@@ -139,10 +150,12 @@ class Trainer:
         if len(shares) < 2 or not formulas:
             return Model(target.classes, shares)
         features = _fitted(formulas, sample.signals)
+        categories = _categories(formulas, sample) if recipe.nominal else {}
+        model = Model(target.classes, shares, features, rows=len(sample), categories=categories)
         held_out = None
         if validation is not None and np.array_equal(target.classes, validation.target.classes):
-            held_out = Rows(_matrix(features, validation.signals), validation.target)
-        job = Job(Rows(_matrix(features, sample.signals), target), [], clock, held_out)
+            held_out = Rows(model.matrix(validation.signals), validation.target)
+        job = Job(Rows(model.matrix(sample.signals), target), list(categories), clock, held_out)
         booster = self.library.train(self._configured(recipe, rate, rounds, len(sample)), job)
         done = self.library.rounds(booster)
         ran = done if held_out is None else min(done + patience(rate), rounds)
@@ -150,7 +163,7 @@ class Trainer:
         gains = self.library.gains(booster)
         shared = zip(features.features, gains / max(gains.sum(), 1e-300))
         features = replace(features, features=tuple(replace(f, gain=float(g)) for f, g in shared))
-        return Model(target.classes, shares, features, booster, done, len(sample))
+        return replace(model, features=features, booster=booster, rounds=done)
 
     def probabilities(self, model: Model, signals: pd.DataFrame, classes: np.ndarray) -> np.ndarray:
         """Each row's probability of each of `classes`, some of which the model may not know."""
@@ -162,7 +175,7 @@ class Trainer:
         with self.costs.timing("apply", len(signals), model.trees):
             for start in range(0, len(signals), _CHUNK_ROWS):
                 rows = slice(start, start + _CHUNK_ROWS)
-                matrix = _matrix(model.features, signals.iloc[rows])
+                matrix = model.matrix(signals.iloc[rows])
                 chances = self.library.predict(model.booster, matrix, self._threads).astype(float)
                 found[rows, known] = np.c_[1 - chances, chances] if len(known) == 2 else chances
         return found / found.sum(axis=1, keepdims=True)
@@ -191,9 +204,16 @@ def _work(width: int, rounds: int, window: Window) -> float:
 def _fitted(formulas: Sequence[Formula], signals: pd.DataFrame) -> FeatureSet:
     names = sorted(set().union(*(formula.columns for formula in formulas)))
     columns = tuple(Column(name, "continuous") for name in names)
-    features = tuple(Feature(to_text(f) if f.operator else f.name, f) for f in formulas)
+    features = tuple(map(Feature, column_names(formulas, names), formulas))
     return FeatureSet(columns, features, fit_statistics(formulas, Table(signals, columns)))
 
 
-def _matrix(features: FeatureSet, signals: pd.DataFrame) -> np.ndarray:
-    return np.ascontiguousarray(features.compute(signals), dtype=np.float32)
+def _categories(formulas: Sequence[Formula], sample: Window) -> dict[int, np.ndarray]:
+    """The values of each key that has few enough for the rows. Trees would overfit the others."""
+    most = min(_MOST_CATEGORIES, len(sample) // _ROWS_PER_CATEGORY)
+    values = {
+        position: np.unique(sample.signals[formula.name].dropna()).astype(float)
+        for position, formula in enumerate(formulas)
+        if not formula.operator and formula.name in sample.keys
+    }
+    return {position: known for position, known in values.items() if 2 < len(known) <= most}

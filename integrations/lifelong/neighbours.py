@@ -1,4 +1,4 @@
-"""What the other rows of a batch say about a row. No label is involved."""
+"""What the other rows of a batch say about a row. No value here holds a label."""
 
 from __future__ import annotations
 
@@ -6,6 +6,15 @@ import numpy as np
 import pandas as pd
 
 _CYCLES = (-2, -1, 1, 2)
+_TESTED_ROWS = 20_000
+
+
+def matter(values: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether, beyond chance, a row's value or label goes with the value next to it."""
+    pair = (pd.Series(each[-_TESTED_ROWS:]).rank() for each in (values, labels))
+    x, y = ((ranks - ranks.mean()).fillna(0).to_numpy() for ranks in pair)
+    products = (x[1:] * x[:-1], x[1:] * y[:-1], y[1:] * x[:-1])
+    return any(abs(each.sum()) > 3.5 * np.linalg.norm(each) for each in products)
 
 
 def against_neighbours(values: np.ndarray, first: int, last: int) -> np.ndarray:

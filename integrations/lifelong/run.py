@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -112,6 +113,19 @@ def run(
         results[-1].update(_work(model, batch), seconds=catch_up() - earlier)
         _write_results(results, out)
         yield results[-1]
+    _remove_leftovers(batches, out)
+
+
+def _remove_leftovers(batches: Batches, out: Path) -> None:
+    """Those of an earlier run with more batches or another order would pass for this run's."""
+    for batch in count(1):
+        path = predictions_path(out, batches.name, batch)
+        if not path.exists():
+            return
+        if batch >= len(batches):
+            path.unlink()
+        if batch >= len(batches) or not batches.reordered:
+            path.with_suffix(".rows").unlink(missing_ok=True)
 
 
 def _work(model: LifelongClassifier, batch: int) -> dict[str, Any]:

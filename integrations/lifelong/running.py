@@ -45,7 +45,8 @@ class Running:
         if names not in self.tallies:
             return np.zeros(groups.members.shape[0])
         sums = self.tallies[names].lookup(groups.levels)
-        return groups.members @ (sums[_FIRST_RESIDUAL + rated] / (sums[_WEIGHT] + _PRIOR_WEIGHT))
+        rates = sums[_FIRST_RESIDUAL + rated] / (sums[_WEIGHT] + _PRIOR_WEIGHT)
+        return groups.members @ rates.round(9)  # trees would split on the rounding error of a zero
 
     def still_predicts(self, names: tuple[str, ...], groups: Groups, added: np.ndarray) -> bool:
         """Whether the labels of new rows clearly go with their keys' past rates."""

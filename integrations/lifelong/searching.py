@@ -68,7 +68,7 @@ def search(
         "cv": TimeSeriesSplit(3),
         "max_features": _MOST_FORMULAS,
         "column_types": {
-            name: "categorical" if signals[name].kind == "code" else "continuous" for name in names
+            name: "categorical" if name in sample.keys else "continuous" for name in names
         },
         "n_jobs": trainer.n_jobs,
         "random_state": trainer.seed + len(review.earlier),

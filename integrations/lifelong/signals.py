@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -85,6 +85,10 @@ class Signal(NamedTuple):
         return BUILT_IN[kind].function(*(batch.read(name, Kind.TIMES) for name in names))
 
 
+def keys_among(signals: Mapping[str, Signal]) -> tuple[str, ...]:
+    return tuple(name for name, signal in signals.items() if signal.kind == "code")
+
+
 def basic_signals(batch: Batch, n_rated: int) -> Iterator[Signal]:
     """The few signals that every column gets."""
     columns = batch.schema.usable
@@ -104,9 +108,14 @@ def basic_signals(batch: Batch, n_rated: int) -> Iterator[Signal]:
     yield from (Signal(DAYS_BETWEEN.name, pair) for pair in combinations(times, 2))
 
 
-def further_signals(batch: Batch, ranked: Sequence[Column], n_rated: int) -> Iterator[Signal]:
+def further_signals(
+    batch: Batch, labels: np.ndarray, ranked: Sequence[Column], n_rated: int
+) -> Iterator[Signal]:
     """Crosses and context, for the columns that come first in `ranked`."""
-    numbers = [each.name for each in ranked if each.is_numeric][:MOST_LEADERS]
+    serial = (
+        c.name for c in ranked if c.is_numeric and neighbours.matter(batch.read(c.name), labels)
+    )
+    numbers = list(islice(serial, MOST_LEADERS))
     keys = [each.name for each in ranked if each.type == "categorical"][:MOST_LEADERS]
     clock = [c.name for c in ranked if c.type == "time" and _in_order(batch.read(c.name))][:1]
     for pair in combinations(sorted(keys[:_MOST_CROSSED]), 2):

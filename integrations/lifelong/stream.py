@@ -16,7 +16,6 @@ from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError
 from nfs_automl.table.target import Target
 
-from . import searching
 from .batch import Batch
 from .budget import Allowance, Ledger, Plan
 from .evidence import Score
@@ -101,6 +100,7 @@ class Stream:
             learner.classes = target.classes
             learner.memory = learner.memory.with_classes(target.classes)
         batch, score = self._recalled(frame, target)
+        step.score = score.value if score else np.nan
         ledger.note_outside(len(frame))
         ledger.costs.record("check", call.elapsed, len(frame))
         allowance = self._allowance(frame, ledger.spent + call.elapsed, settings, ledger, trainer)
@@ -110,20 +110,12 @@ class Stream:
             if batch is None or len(batch) > rows or batch.schema != schema:
                 batch = Batch(frame[-rows:], schema)
             score = score or self._score(batch, target[-rows:], trainer)
+            step.score = score.value
             step.drift = learner.absorb(batch, target[-rows:], score, settings.context, trainer)
             batch = self._predicted = None  # to make room for training
-            searches = settings.search and learner.wants_search(step.drift)
-            search = (
-                allowance.search
-                if searches and allowance.search >= searching.least_seconds()
-                else 0
-            )
-            clock = clock.less(
-                max(allowance.routine + search - allowance.most, 0) if clock.limited else 0
-            )
-            learner.improve(step, clock, search, trainer)
+            learner.improve(step, clock, allowance, settings.search, trainer)
         learner.describe(step)
-        step.score, step.seconds = score.value if score else np.nan, ledger.close_batch(call)
+        step.seconds = ledger.close_batch(call)
         following = Stream(learner, self.seed, self.named, (*self.steps, step))
         following._without_context = None if rows else self._without_context
         return following
@@ -158,9 +150,8 @@ class Stream:
     ) -> Allowance:
         if not self.steps:  # nothing has been timed, and every later batch builds on this one
             return settings.plan.share_out(spent, 1, compulsory=0, turns=2)
-        compulsory = self.learner.prediction_seconds(len(frame), trainer) + ledger.overhead(
-            len(frame)
-        )
+        rows = len(frame)
+        compulsory = self.learner.prediction_seconds(rows, trainer) + ledger.overhead(rows)
         skipped = list(takewhile(lambda step: not step.trained_rows, reversed(self.steps)))
         return settings.plan.share_out(spent, len(self.steps) + 1, compulsory, 1 + len(skipped))
 
@@ -172,7 +163,7 @@ class Stream:
             return max(rows, min(LEAST_ROWS, len(frame)))
         width = len(self.learner.model.features.features)
         trained = trainer.affordable_rows(
-            allowance.routine - absorbing, width, 2 * LEAST_ROUNDS, window
+            (1 - _ABSORBING_SHARE) * allowance.routine, width, 2 * LEAST_ROUNDS, window
         )
         least = min(max(LEAST_ROWS, _LEAST_ABSORBED_SHARE * len(frame)), len(frame))
         return rows if rows >= least and trained >= LEAST_ROWS else 0

@@ -36,12 +36,13 @@ class Window:
     signals: pd.DataFrame
     target: Target
     arrivals: np.ndarray  # for each row, the rows of the stream that came before its batch
+    keys: tuple[str, ...]  # the signals whose values are codes
 
     def __len__(self) -> int:
         return len(self.arrivals)
 
     def __getitem__(self, rows: Any) -> Window:
-        return Window(self.signals.iloc[rows], self.target[rows], self.arrivals[rows])
+        return Window(self.signals.iloc[rows], self.target[rows], self.arrivals[rows], self.keys)
 
     def sample(self, size: int, rng: np.random.Generator, emphasis: Any = 1.0) -> Window:
         """At most `size` rows, with their weights multiplied by `emphasis`."""
@@ -58,7 +59,7 @@ class Window:
             new.target.classes,
         )
         signals = pd.concat([known, new.signals], ignore_index=True)
-        return Window(signals, target, np.r_[old.arrivals, new.arrivals])
+        return Window(signals, target, np.r_[old.arrivals, new.arrivals], new.keys)
 
 
 def room(window: Window | None, width: int) -> int:

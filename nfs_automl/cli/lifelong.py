@@ -44,6 +44,7 @@ Context = Annotated[
 ]
 
 
+@options.reads_table
 def lifelong(
     data: Data,
     out: Folder,
@@ -58,11 +59,8 @@ def lifelong(
     types: options.Types = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
-    encoding: options.Encoding = "utf-8",
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
-    missing: options.Missing = None,
-    skip_rows: options.SkipRows = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Predict each batch of a drifting stream, and then learn from it.
 
@@ -77,7 +75,6 @@ def lifelong(
     if not out.resolve().parent.is_dir() or (out.exists() and not out.is_dir()):
         raise InputError(f"Cannot write into {out}. Name a folder, inside one that exists.")
     booster = library_named(model.value).booster("classification")
-    reading = ReadOptions(encoding, decimal, date_order, missing or (), skip_rows or ())
     for_files = {"--target": target, "--batches": batches, "--time": time, "--type": types}
     if data.is_dir():
         if given := [name for name, value in for_files.items() if value]:

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nfs_automl.integrations.lifelong.budget import Plan
+
+
+@pytest.fixture(scope="module")
+def batches(make_batch):
+    return [make_batch(number, 3000) for number in range(8)]
+
+
+@pytest.fixture
+def unit(quick, batches, machine):
+    """The seconds that a prediction takes here, so that budgets are as tight on any machine."""
+    model = quick().fit(*(part[:300] for part in batches[0]))
+    before = model.seconds_spent_
+    for X, _ in batches[1:4]:
+        model.predict_proba(X)
+    return (model.seconds_spent_ - before) / 3
+
+
+@pytest.mark.parametrize("predictions", [25, 100])
+@pytest.mark.parametrize("slow_from", [1, 4, None])
+def test_the_budget_holds_if_the_machine_turns_twice_as_slow(
+    quick, play, batches, machine, unit, predictions, slow_from
+):
+    def arriving():
+        for number, batch in enumerate(batches):
+            machine.slowness *= 2 if number == slow_from else 1
+            yield batch
+
+    model = quick(time_budget=predictions * unit, n_batches=len(batches))
+    assert min(play(model, arriving())) > 0.6
+    assert model.seconds_spent_ <= model.time_budget
+
+
+def test_work_is_given_up_in_order(quick, play, batches, unit):
+    tight, tighter = (quick(time_budget=n * unit, n_batches=8, search=True) for n in (60, 12))
+    for model in (tight, tighter):
+        play(model, batches)
+        assert not any(model.history_.search)
+    assert 0 < tight.history_.trained_rows[4:].max() < 8 * 3000
+    assert (tighter.history_.trained_rows == 0).sum() >= 4
+
+
+def test_once_the_budget_is_spent_it_only_predicts(quick, play, batches):
+    model = quick(time_budget=100).partial_fit(*batches[0])
+    model.spend(100)
+    assert min(play(model, batches[1:4])) > 0.7
+    assert model.history_.trained_rows.tolist() == [3000, 0, 0, 0]
+
+
+def test_even_no_budget_gives_a_model(quick, play, batches):
+    assert min(play(quick(time_budget=0), batches[:3])) > 0.6
+
+
+def test_time_between_calls_counts_only_if_it_is_reported(quick, batches, machine):
+    model = quick(time_budget=100).partial_fit(*batches[0])
+    spent, machine._now = model.seconds_spent_, machine._now + 1000
+    model.predict_proba(batches[1][0])
+    assert spent < model.seconds_spent_ < 50
+
+
+def test_time_is_held_back_for_reading_the_batches_to_come(quick, batches, machine):
+    model = quick(time_budget=100, n_batches=8).partial_fit(*batches[0])
+    model.spend(12)
+    assert model.partial_fit(*batches[1]).history_.trained_rows[1] == 0
+
+
+def test_a_prediction_that_would_break_the_budget_is_given_up(quick, batches, machine):
+    model = quick(time_budget=100, n_batches=8).partial_fit(*batches[0])
+    model.spend(100 - model.seconds_spent_ - 0.002)
+    with pytest.warns(UserWarning, match="no time to apply the model"):
+        chances = model.predict_proba(batches[1][0])
+    np.testing.assert_allclose(chances[:, 1], batches[0][1].mean())
+
+
+def test_an_unknown_stream_is_planned_for_ten_batches():
+    assert Plan(60, None).share_out(5, 2, 0.1) == Plan(60, 10).share_out(5, 2, 0.1)
+
+
+@given(st.integers(2, 30), st.floats(0, 0.45), st.integers(0, 30))
+def test_no_plan_overruns_at_half_speed(count, compulsory_share, slow_from):
+    plan, spent, compulsory = Plan(100, count), 0.0, 100 * compulsory_share / count
+    for seen in range(1, count):
+        allowance = plan.share_out(spent, seen, compulsory)
+        wanted = min(allowance.routine + allowance.search, allowance.most)
+        spent += (wanted + compulsory) * (2 if seen >= slow_from else 1)
+    assert spent <= 100
