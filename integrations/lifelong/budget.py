@@ -83,7 +83,8 @@ class Plan(NamedTuple):
             return Allowance(math.inf, math.inf, math.inf)
         safe = max(left - SLOWDOWN * to_come * compulsory, 0) / SLOWDOWN
         free = max(left - to_come * compulsory, 0)
-        routine = min(free * turns / (to_come + turns - 1), safe)
+        # The last refit may take only a part of what is left, so it counts as several.
+        routine = min(free * turns / (to_come + turns - 2 + SLOWDOWN), safe)
         return Allowance(routine, min(_SEARCH_SHARE * free, safe / 2), safe)
 
 

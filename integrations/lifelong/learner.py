@@ -19,10 +19,11 @@ from .batch import Batch, Schema
 from .budget import Allowance
 from .evidence import Score
 from .memory import Memory
-from .model import LEAST_ROUNDS, LEAST_ROWS, Model, Recipe, Trainer
+from .model import LEAST_ROUNDS, Model, Recipe, Trainer
 from .review import LEAST_REVIEWED_ROWS, Review, candidates, forward_split
 
 _REVIEW_SHARE, _SEARCHING_SHARE = 0.5, 0.85
+_LEAST_ROW_SHARE = 0.5
 _MOST_FEATURES, _MOST_FORMULAS = 80, 24
 _GROWTH_TO_REDESIGN, _GROWTH_TO_SEARCH = 4, (1.5, 4)  # after a search that paid, and any other
 
@@ -86,10 +87,15 @@ class Learner:
         """Review, search and refit, as far as `clock` allows. A search has time of its own."""
         window, recipe, first = self.memory.window, self.recipe, self.model.booster is None
         assert window is not None
+        drifted_before, self.drifted = self.drifted, step.drift
+        # Unless the stream has changed, a model of far fewer rows would be a step back.
+        least = 0 if first or step.drift else _LEAST_ROW_SHARE * min(self.model.rows, len(window))
+        width = len(self.model.features.features)
+        if trainer.affordable_rows(clock.remaining / 3, width, LEAST_ROUNDS, window) < least:
+            return
         # Only the batch itself can show what a sudden change led to. If changes keep coming,
         # what matters is what lasts from one batch to the next.
-        within_batch, self.drifted = step.drift and not self.drifted, step.drift
-        review = self._review(within_batch, clock, trainer)
+        review = self._review(step.drift and not drifted_before, clock, trainer)
         if review is None:
             features, self.expected = candidates(window, recipe), step.score
             if len(features) > _MOST_FEATURES and not first:
@@ -108,9 +114,8 @@ class Learner:
             recipe = replace(review.recipe, formulas=formulas)
         model = trainer.refit(window, features, recipe, clock, step.rows)
         if model is None and first:
-            sample = window.sample(LEAST_ROWS, np.random.default_rng(trainer.seed))
-            model = trainer.train(sample, features, recipe, 0.3, LEAST_ROUNDS, Clock())
-        if model is not None and (first or model.booster is not None):
+            model = trainer.smallest(window, features, recipe)
+        if model is not None and (first or (model.booster is not None and model.rows >= least)):
             self.model, self.recipe, step.trained_rows = model, recipe, model.rows
 
     def describe(self, step: Step) -> None:
@@ -143,6 +148,7 @@ class Learner:
             share = Clock(_REVIEW_SHARE * clock.remaining)
             review = Review(earlier, later, self.recipe, trainer, share)
             review.adapt()
+            review.doubt_the_formulas()
             review.choose_how_keys_are_split()
             review.measure_length()
         return review

@@ -76,7 +76,7 @@ class Memory:
         if self.window is None:
             return self
         target = self.window.target
-        renumbered = classes.searchsorted(target.classes)[target.values]
+        renumbered = classes.searchsorted(self.window.classes)[target.values]
         window = replace(self.window, target=Target(renumbered, target.weights, classes))
         return replace(self, window=window)
 

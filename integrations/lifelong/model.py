@@ -119,7 +119,7 @@ class Trainer:
         Finer steps are given up first, and then rows.
         """
         seconds, width = 0.8 * clock.remaining, len(features)
-        per_round = self.costs.seconds("apply", ahead, _trees_per_round(window.target.classes))
+        per_round = self.costs.seconds("apply", ahead, _trees_per_round(window.classes))
         most = min(_MOST_ROUNDS, _APPLYING_SHARE * seconds / max(per_round, 1e-12))
         for rate in (_FINE_RATE, 2 * _FINE_RATE, _FAIR_RATE, 2 * _FAIR_RATE):
             rounds = int(max(min(recipe.length / rate, most), LEAST_ROUNDS))
@@ -131,6 +131,11 @@ class Trainer:
         rate = min(recipe.length / rounds, _COARSE_RATE)
         model = self.train(sample, features, recipe, rate, rounds, clock)
         return None if clock.remaining <= 0 < model.rounds < rounds / 2 else model
+
+    def smallest(self, window: Window, features: Sequence[Formula], recipe: Recipe) -> Model:
+        """The least that is worth calling a model, whatever the time."""
+        sample = window.sample(LEAST_ROWS, np.random.default_rng(self.seed))
+        return self.train(sample, features, recipe, _COARSE_RATE, LEAST_ROUNDS, Clock())
 
     def train(
         self,
@@ -153,7 +158,7 @@ class Trainer:
         categories = _categories(formulas, sample) if recipe.nominal else {}
         model = Model(target.classes, shares, features, rows=len(sample), categories=categories)
         held_out = None
-        if validation is not None and np.array_equal(target.classes, validation.target.classes):
+        if validation is not None and len(shares) == len(validation.classes):
             held_out = Rows(model.matrix(validation.signals), validation.target)
         job = Job(Rows(model.matrix(sample.signals), target), list(categories), clock, held_out)
         booster = self.library.train(self._configured(recipe, rate, rounds, len(sample)), job)
@@ -196,9 +201,7 @@ def _trees_per_round(classes: Any) -> int:
 
 
 def _work(width: int, rounds: int, window: Window) -> float:
-    return (width + _SPLITTING_WIDTH) * (
-        rounds * _trees_per_round(window.target.classes) + _SETUP_ROUNDS
-    )
+    return (width + _SPLITTING_WIDTH) * (rounds * _trees_per_round(window.classes) + _SETUP_ROUNDS)
 
 
 def _fitted(formulas: Sequence[Formula], signals: pd.DataFrame) -> FeatureSet:

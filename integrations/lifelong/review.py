@@ -20,7 +20,8 @@ _RATE, _MOST_ROUNDS, _USUAL_TRIALS = 0.2, 100, 7
 _LEAST_LENGTH, _LENGTH_FOR_MORE_ROWS = 4.0, 1.3
 _LATER_SHARE = 0.3
 # Standard errors by which a challenger must lead. More rows and fewer features are the safer bet.
-_TO_FORGET, _TO_REMEMBER, _TO_DROP, _TO_RESTORE, _TO_CHANGE = 1.5, 0.0, 0.5, 1.5, 1.0
+_TO_FORGET, _TO_REMEMBER = 1.5, 0.0
+_TO_ADD, _TO_DROP, _TO_CHANGE = 1.5, 0.5, 1.0
 
 
 def forward_split(window: Window, within_batch: bool) -> tuple[Window, Window]:
@@ -59,7 +60,12 @@ class Review:
         self._weigh_the_past(recipe)
         if recipe.dropped:
             dropped = tuple(name for name in self.recipe.dropped if name not in recipe.dropped)
-            self._challenge(replace(self.recipe, dropped=dropped), _TO_RESTORE)
+            self._challenge(replace(self.recipe, dropped=dropped), _TO_ADD)
+
+    def doubt_the_formulas(self) -> None:
+        """They were chosen on fewer rows, and perhaps within one batch."""
+        if self.recipe.formulas:
+            self._challenge(replace(self.recipe, formulas=()), _TO_CHANGE)
 
     def choose_how_keys_are_split(self) -> None:
         other = replace(self.recipe, nominal=not self.recipe.nominal)
@@ -76,7 +82,7 @@ class Review:
         """Take new formulas on if they help, and say whether they did."""
         known = self.recipe.formulas
         more = replace(self.recipe, formulas=tuple(dict.fromkeys([*known, *formulas])))
-        return more.formulas != known and self._challenge(more, _TO_CHANGE)
+        return more.formulas != known and self._challenge(more, _TO_ADD)
 
     def tune(self, parameters: dict[str, object]) -> bool:
         """Take the booster's new parameters on if they help, and say whether they did."""
@@ -127,8 +133,7 @@ class Review:
     def _try(self, recipe: Recipe) -> tuple[Model, Score]:
         # Stopping early would hide a harmful feature, by ending before it is used.
         model, later = self._train(recipe, self._rounds), self._later
-        assert later.target.classes is not None
-        chances = self._trainer.probabilities(model, later.signals, later.target.classes)
+        chances = self._trainer.probabilities(model, later.signals, later.classes)
         return model, Score.of(chances, later.target)
 
     def _rng(self) -> np.random.Generator:

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import TimeSeriesSplit
 
@@ -83,7 +84,7 @@ def search(
             **settings,
         )
         _fit_quietly(study, X, target.values, target.weights)
-        best = study.best_params_ if math.isfinite(study.best_score_) else {}
+        best = {} if pd.isna(study.best_score_) else study.best_params_
         return Finds(_formulas(study.best_estimator_.search_), best)
     ample = least_seconds() + _AMPLE_SECONDS
     budget = min(seconds, ample) if seconds < math.inf else None

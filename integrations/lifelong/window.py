@@ -41,6 +41,11 @@ class Window:
     def __len__(self) -> int:
         return len(self.arrivals)
 
+    @property
+    def classes(self) -> np.ndarray:
+        assert self.target.classes is not None
+        return self.target.classes
+
     def __getitem__(self, rows: Any) -> Window:
         return Window(self.signals.iloc[rows], self.target[rows], self.arrivals[rows], self.keys)
 

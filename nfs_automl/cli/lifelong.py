@@ -131,7 +131,7 @@ def _cut_table(
         if not path.exists():
             raise InputError(f"{path} does not exist.")
         raise InputError(f"{path} is a file, so name the column to predict with --target.")
-    roles = {"exclude": exclude or [], "types": types or []}
+    roles: dict[str, Any] = {"exclude": exclude or [], "types": types or []}
     table = load_training(path, reading, target=target, task="classification", time=time, **roles)
     X, y = table.X, table.y
     if time:
@@ -161,7 +161,7 @@ def _run(
     from nfs_automl.integrations.lifelong.picture import draw_batches
     from nfs_automl.integrations.lifelong.run import PICTURE, run
 
-    results = []
+    results: list[dict[str, Any]] = []
     with warnings.catch_warnings(record=True) as caught:
         for result in run(classifier, stream, out, clock):
             if not results:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nfs_automl.integproductns.lifelong import searching
+from nfs_automl.integrations.lifelong import searching
 
 
 def stream(count, rule, rows=1200):
