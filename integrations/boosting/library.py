@@ -73,8 +73,11 @@ class Library(ABC):
         """The training loss that the splits on each column removed."""
 
     @abstractmethod
-    def predict(self, model: Any, matrix: np.ndarray, threads: int) -> np.ndarray:
-        """Values, the probabilities of the second of two classes, or those of every class."""
+    def predict(self, model: Any, matrix: np.ndarray, threads: int, rounds: int = 0) -> np.ndarray:
+        """Values, the probabilities of the second of two classes, or those of every class.
+
+        If `rounds` is positive, the later ones are left out.
+        """
 
     @abstractmethod
     def dump(self, model: Any) -> bytes:

@@ -70,8 +70,10 @@ class LightGBM(Library):
     def gains(self, model: lgb.Booster) -> np.ndarray:
         return model.feature_importance("gain")
 
-    def predict(self, model: lgb.Booster, matrix: np.ndarray, threads: int) -> np.ndarray:
-        return np.asarray(model.predict(matrix, num_threads=threads))
+    def predict(
+        self, model: lgb.Booster, matrix: np.ndarray, threads: int, rounds: int = 0
+    ) -> np.ndarray:
+        return np.asarray(model.predict(matrix, num_iteration=rounds or None, num_threads=threads))
 
     def dump(self, model: lgb.Booster) -> bytes:
         return model.model_to_string().encode()

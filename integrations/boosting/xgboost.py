@@ -77,9 +77,11 @@ class XGBoost(Library):
         used = model.get_score(importance_type="total_gain")
         return np.array([used.get(f"f{i}", 0.0) for i in range(model.num_features())])
 
-    def predict(self, model: xgb.Booster, matrix: np.ndarray, threads: int) -> np.ndarray:
+    def predict(
+        self, model: xgb.Booster, matrix: np.ndarray, threads: int, rounds: int = 0
+    ) -> np.ndarray:
         model.set_param({"nthread": threads})
-        return model.inplace_predict(matrix)
+        return model.inplace_predict(matrix, iteration_range=(0, rounds))
 
     def dump(self, model: xgb.Booster) -> bytes:
         return bytes(model.save_raw("ubj"))

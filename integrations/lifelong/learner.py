@@ -63,9 +63,13 @@ class Learner:
         with trainer.costs.timing("read", len(batch), len(self.schema.columns)):
             return self.memory.read(batch, model.inputs)
 
-    def prediction_seconds(self, rows: int, trainer: Trainer) -> float:
-        reading = trainer.costs.seconds("read", rows, len(self.schema.columns))
-        return reading + trainer.costs.seconds("apply", rows, self.model.trees)
+    def reading_seconds(self, rows: int, trainer: Trainer) -> float:
+        return trainer.costs.seconds("read", rows, len(self.schema.columns))
+
+    def prediction_seconds(self, model: Model, rows: int, trainer: Trainer) -> float:
+        return self.reading_seconds(rows, trainer) + trainer.costs.seconds(
+            "apply", rows, model.trees
+        )
 
     def absorb(
         self, batch: Batch, target: Target, score: Score, context: bool, trainer: Trainer

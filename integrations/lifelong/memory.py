@@ -120,7 +120,7 @@ class Memory:
         columns, rng = batch.schema.usable, np.random.default_rng(trainer.seed)
         keys = sum(each.type == "categorical" for each in columns)
         size = int(np.clip(_RANKING_SHARE * len(batch), *_RANKING_ROWS))
-        end, labels = Batch(batch.frame[-size:], batch.schema), target[-size:]
+        end, labels = Batch(batch.frame.iloc[-size:], batch.schema), target[-size:]
         if max(2 * keys, len(columns) - keys) <= MOST_LEADERS or not labels.weights.any():
             return columns
         window = self.absorbed(end, labels, False, rng).window

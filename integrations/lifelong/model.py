@@ -170,6 +170,13 @@ class Trainer:
         features = replace(features, features=tuple(replace(f, gain=float(g)) for f, g in shared))
         return replace(model, features=features, booster=booster, rounds=done)
 
+    def shortened(self, model: Model, rows: int, seconds: float) -> Model:
+        """With only as many rounds as can be applied to `rows` in the time, or the least."""
+        share = seconds / max(self.costs.seconds("apply", rows, model.trees), 1e-12)
+        return replace(
+            model, rounds=int(min(max(share * model.rounds, LEAST_ROUNDS), model.rounds))
+        )
+
     def probabilities(self, model: Model, signals: pd.DataFrame, classes: np.ndarray) -> np.ndarray:
         """Each row's probability of each of `classes`, some of which the model may not know."""
         found = np.full((len(signals), len(classes)), _UNSEEN_CHANCE)
@@ -181,7 +188,7 @@ class Trainer:
             for start in range(0, len(signals), _CHUNK_ROWS):
                 rows = slice(start, start + _CHUNK_ROWS)
                 matrix = model.matrix(signals.iloc[rows])
-                chances = self.library.predict(model.booster, matrix, self._threads).astype(float)
+                chances = self.library.predict(model.booster, matrix, self._threads, model.rounds)
                 found[rows, known] = np.c_[1 - chances, chances] if len(known) == 2 else chances
         return found / found.sum(axis=1, keepdims=True)
 

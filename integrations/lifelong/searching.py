@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import sys
 import warnings
 from collections.abc import Mapping
@@ -16,6 +15,7 @@ from sklearn.base import clone
 from sklearn.model_selection import TimeSeriesSplit
 
 from nfs_automl import NeuralFeatureSearch
+from nfs_automl.clock import Clock
 from nfs_automl.errors import NothingAddedWarning
 from nfs_automl.formulas.formula import Formula
 
@@ -74,24 +74,30 @@ def search(
         "n_jobs": trainer.n_jobs,
         "random_state": trainer.seed + len(review.earlier),
     }
-    if _STUDY_SECONDS[0] <= seconds < math.inf and find_spec("optuna"):
-        seconds = min(seconds, np.clip(len(X) / _STUDY_ROWS_PER_SECOND, *_STUDY_SECONDS))
+    clock = Clock(seconds)
+    best: dict[str, Any] = {}
+    if clock.limited and seconds >= _STUDY_SECONDS[0] and find_spec("optuna"):
+        ample = np.clip(len(X) / _STUDY_ROWS_PER_SECOND, *_STUDY_SECONDS)
         study = NFSSearchCV(
             clone(trainer.booster).set_params(learning_rate=_STUDY_RATE),
-            seconds,
+            min(seconds, ample),
             n_trials=_MOST_TRIALS,
             first_params=last_study or DEFAULTS[trainer.library.name],
             **settings,
         )
         _fit_quietly(study, X, target.values, target.weights)
         best = {} if pd.isna(study.best_score_) else study.best_params_
-        return Finds(_formulas(study.best_estimator_.search_), best)
-    ample = least_seconds() + _AMPLE_SECONDS
-    budget = min(seconds, ample) if seconds < math.inf else None
+        # A study's searches are short, so one that found nothing is not the last word.
+        formulas = _formulas(study.best_estimator_.search_)
+        if formulas or clock.remaining < least_seconds():
+            return Finds(formulas, best)
+    budget = (
+        min(max(clock.remaining, 0), least_seconds() + _AMPLE_SECONDS) if clock.limited else None
+    )
     plain = NeuralFeatureSearch(time_budget=budget, task="classification", **settings)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NothingAddedWarning)
-        return Finds(_formulas(plain.fit(X, target.values, target.weights)))
+        return Finds(_formulas(plain.fit(X, target.values, target.weights)), best)
 
 
 def _fit_quietly(study: NFSSearchCV, *data: Any) -> None:

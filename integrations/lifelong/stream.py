@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -17,13 +18,18 @@ from nfs_automl.errors import InputError
 from nfs_automl.table.target import Target
 
 from .batch import Batch
-from .budget import Allowance, Ledger, Plan
+from .budget import PLANNED_BATCHES, Allowance, Ledger, Plan
 from .evidence import Score
 from .learner import Learner, Step
 from .model import LEAST_ROUNDS, LEAST_ROWS, Model, Trainer
 
 _ABSORBING_SHARE, _LEAST_ABSORBED_SHARE = 0.6, 0.1
 _MOST_SCORED_ROWS = 50_000
+_PREDICTING_SHARE = 0.6
+_NO_TIME = (
+    "time_budget leaves no time to apply the model to this batch, so every row gets the classes' "
+    "shares. Give it more time."
+)
 # Fewer rows than both of these cannot give each other the context that the model was trained on.
 _SHORT_SHARE, _SHORT_ROWS = 0.05, 2000
 
@@ -74,18 +80,21 @@ class Stream:
         learner, trainer = self.learner, self._trainer(settings, ledger)
         if not len(frame):
             return np.empty((0, len(classes)))
-        left, planned = settings.plan.budget - ledger.spent, settings.plan.n_batches or 0
-        if len(self.steps) < planned and 0 < left < learner.prediction_seconds(len(frame), trainer):
-            warnings.warn(
-                "time_budget leaves no time to apply the model to this batch, so every row gets "
-                "the classes' shares. Give it more time.",
-                stacklevel=3,
-            )
-            return trainer.probabilities(replace(learner.model, booster=None), frame, classes)
         model = self._model_for(len(frame), settings, ledger, trainer)
+        left, to_come = settings.plan.budget - ledger.spent, settings.plan.to_come(len(self.steps))
+        if 0 < left < math.inf and len(self.steps) < (settings.plan.n_batches or PLANNED_BATCHES):
+            unavoidable = learner.reading_seconds(len(frame), trainer) + ledger.overhead(len(frame))
+            model = trainer.shortened(
+                model, len(frame), _PREDICTING_SHARE * left / to_come - unavoidable
+            )
+            if settings.plan.n_batches and left < learner.prediction_seconds(
+                model, len(frame), trainer
+            ):
+                warnings.warn(_NO_TIME, stacklevel=3)
+                return trainer.probabilities(replace(model, booster=None), frame, classes)
         batch = Batch(frame.copy(), learner.schema)
         probabilities = trainer.probabilities(model, learner.read(batch, model, trainer), classes)
-        if model is learner.model:
+        if model.booster is learner.model.booster:
             self._predicted = Prediction(batch, classes, probabilities.copy())
         return probabilities
 
@@ -106,9 +115,11 @@ class Stream:
         allowance = self._allowance(frame, ledger.spent + call.elapsed, settings, ledger, trainer)
         clock = Clock(allowance.routine)
         if rows := self._rows_to_absorb(frame, allowance, trainer):
-            schema = learner.schema.extended(frame[-rows:], settings.column_types, settings.exclude)
+            schema = learner.schema.extended(
+                frame.iloc[-rows:], settings.column_types, settings.exclude
+            )
             if batch is None or len(batch) > rows or batch.schema != schema:
-                batch = Batch(frame[-rows:], schema)
+                batch = Batch(frame.iloc[-rows:], schema)
             score = score or self._score(batch, target[-rows:], trainer)
             step.score = score.value
             step.drift = learner.absorb(batch, target[-rows:], score, settings.context, trainer)
@@ -150,8 +161,10 @@ class Stream:
     ) -> Allowance:
         if not self.steps:  # nothing has been timed, and every later batch builds on this one
             return settings.plan.share_out(spent, 1, compulsory=0, turns=2)
-        rows = len(frame)
-        compulsory = self.learner.prediction_seconds(rows, trainer) + ledger.overhead(rows)
+        rows, learner = len(frame), self.learner
+        compulsory = learner.prediction_seconds(learner.model, rows, trainer) + ledger.overhead(
+            rows
+        )
         skipped = list(takewhile(lambda step: not step.trained_rows, reversed(self.steps)))
         return settings.plan.share_out(spent, len(self.steps) + 1, compulsory, 1 + len(skipped))
 

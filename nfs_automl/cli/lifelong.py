@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_BUDGET, _DEFAULT_BATCHES = 600.0, 10
 # Held back from a budget for Python to start and exit, and to draw.
-_OVERHEAD_SECONDS, _DRAWING_SECONDS = 1.0, 2.0
+_OVERHEAD_SECONDS, _DRAWING_SECONDS, _LEAST_BUDGET_TO_DRAW = 0.8, 2.0, 8.0
 _CHECKPOINTS = "checkpoint-*.npz"
 
 Data = Annotated[
@@ -105,8 +105,8 @@ def lifelong(
             checkpoint=checkpoint,
             random_state=seed,
         )
-    closing = min(_OVERHEAD_SECONDS + _DRAWING_SECONDS, budget / 3)
-    classifier.set_params(time_budget=budget - closing, n_jobs=jobs)
+    closing = _OVERHEAD_SECONDS + _DRAWING_SECONDS * (budget >= _LEAST_BUDGET_TO_DRAW)
+    classifier.set_params(time_budget=max(budget - closing, 0), n_jobs=jobs)
     _run(classifier, stream, out, budget, clock)
     checkpoint.unlink()
 

@@ -1,12 +1,12 @@
-import time
-
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import Booster
 from sklearn.metrics import roc_auc_score
 
 from nfs_automl import clock
 from nfs_automl.integrations.lifelong import LifelongClassifier
+from nfs_automl.integrations.lifelong.signals import Signal
 
 
 def _batch(number, rows=500):
@@ -58,18 +58,39 @@ def play():
 
 
 class Machine:
-    """Time as the processor's own, which other processes do not disturb, at a chosen pace."""
+    """A clock that only the real work moves, each piece by a fixed cost, so that tests repeat."""
 
     def __init__(self):
-        self.slowness, self._now, self._last = 1.0, 0.0, time.thread_time()
+        self.now, self.slowness = 0.0, 1.0
 
     def monotonic(self):
-        last, self._last = self._last, time.thread_time()
-        self._now += (self._last - last) * self.slowness
-        return self._now
+        return self.now
+
+    def charging(self, method, seconds):
+        def charged(*arguments, **keywords):
+            self.now += seconds(*arguments, **keywords) * self.slowness
+            return method(*arguments, **keywords)
+
+        return charged
 
 
 @pytest.fixture
 def machine(monkeypatch):
-    monkeypatch.setattr(clock, "time", Machine())
-    return clock.time
+    def round_(model, **_):
+        return 2e-7 * model.train_set.num_data() * model.num_feature()
+
+    def prediction(model, matrix, num_iteration, **_):
+        return 1e-6 * len(matrix) * num_iteration
+
+    def signal(_, batch, running):
+        return 3e-6 * len(batch)
+
+    machine = Machine()
+    monkeypatch.setattr(clock, "time", machine)
+    for owner, name, seconds in [
+        (Booster, "update", round_),
+        (Booster, "predict", prediction),
+        (Signal, "compute", signal),
+    ]:
+        monkeypatch.setattr(owner, name, machine.charging(getattr(owner, name), seconds))
+    return machine

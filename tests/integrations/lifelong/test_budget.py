@@ -11,37 +11,28 @@ def batches(make_batch):
     return [make_batch(number, 3000) for number in range(8)]
 
 
-@pytest.fixture
-def unit(quick, batches, machine):
-    """The seconds that a prediction takes here, so that budgets are as tight on any machine."""
-    model = quick().fit(*(part[:300] for part in batches[0]))
-    before = model.seconds_spent_
-    for X, _ in batches[1:4]:
-        model.predict_proba(X)
-    return (model.seconds_spent_ - before) / 3
-
-
-@pytest.mark.parametrize("predictions", [25, 100])
-@pytest.mark.parametrize("slow_from", [1, 4, None])
+@pytest.mark.parametrize("budget", [10, 30])
+@pytest.mark.parametrize("slow_from", [1, 4, 7])
 def test_the_budget_holds_if_the_machine_turns_twice_as_slow(
-    quick, play, batches, machine, unit, predictions, slow_from
+    quick, play, batches, machine, budget, slow_from
 ):
     def arriving():
         for number, batch in enumerate(batches):
             machine.slowness *= 2 if number == slow_from else 1
             yield batch
 
-    model = quick(time_budget=predictions * unit, n_batches=len(batches))
+    model = quick(time_budget=budget, n_batches=len(batches))
     assert min(play(model, arriving())) > 0.6
-    assert model.seconds_spent_ <= model.time_budget
+    assert budget / 2 < machine.now == pytest.approx(model.seconds_spent_)
+    assert machine.now <= budget
 
 
-def test_work_is_given_up_in_order(quick, play, batches, unit):
-    tight, tighter = (quick(time_budget=n * unit, n_batches=8, search=True) for n in (60, 12))
+def test_work_is_given_up_in_order(quick, play, batches, machine):
+    tight, tighter = (quick(time_budget=n, n_batches=8, search=True) for n in (9, 4))
     for model in (tight, tighter):
         play(model, batches)
         assert not any(model.history_.search)
-    assert 0 < tight.history_.trained_rows[4:].max() < 8 * 3000
+    assert 0 < tight.history_.trained_rows[4:].max() < 3 * 3000
     assert (tighter.history_.trained_rows == 0).sum() >= 4
 
 
@@ -58,7 +49,7 @@ def test_even_no_budget_gives_a_model(quick, play, batches):
 
 def test_time_between_calls_counts_only_if_it_is_reported(quick, batches, machine):
     model = quick(time_budget=100).partial_fit(*batches[0])
-    spent, machine._now = model.seconds_spent_, machine._now + 1000
+    spent, machine.now = model.seconds_spent_, machine.now + 1000
     model.predict_proba(batches[1][0])
     assert spent < model.seconds_spent_ < 50
 
@@ -67,6 +58,15 @@ def test_time_is_held_back_for_reading_the_batches_to_come(quick, batches, machi
     model = quick(time_budget=100, n_batches=8).partial_fit(*batches[0])
     model.spend(12)
     assert model.partial_fit(*batches[1]).history_.trained_rows[1] == 0
+
+
+def test_a_prediction_that_costs_too_much_uses_fewer_rounds(quick, batches, booster):
+    model = quick(booster=booster("classification"), time_budget=100, n_batches=2)
+    full = model.fit(*batches[0]).predict_proba(batches[1][0])
+    model.ledger_.costs.rates["apply"] = 150 / 5000 / model.stream_.learner.model.rounds
+    short = model.predict_proba(batches[1][0])
+    assert not np.array_equal(short, full)
+    assert np.corrcoef(short[:, 1], full[:, 1])[0, 1] > 0.85
 
 
 def test_a_prediction_that_would_break_the_budget_is_given_up(quick, batches, machine):
