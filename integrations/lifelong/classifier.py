@@ -138,10 +138,8 @@ class LifelongClassifier(AnyTableTags, ClassifierMixin, BaseEstimator):
             if stream is None:
                 seed = int(generator(self.random_state).integers(2**30))
                 stream = Stream.starting(target, seed, named)
-            self.stream_, self.ledger_ = (
-                stream.after(frame, target, settings, ledger, clock),
-                ledger,
-            )
+            self.stream_ = stream.after(frame, target, settings, ledger, clock)
+            self.ledger_ = ledger
         if self.checkpoint is not None:
             with ledger.costs.timing("save", 0):
                 self.save(self.checkpoint)

@@ -53,7 +53,7 @@ class Learner:
     schema: Schema = field(default_factory=Schema)
     memory: Memory = field(default_factory=Memory)
     recipe: Recipe = field(default_factory=Recipe)
-    expected: float = math.nan  # the score of the last review
+    expected: float = math.nan  # the score of the last review, or else of the last batch
     drifted: bool = False  # at the last batch
     designed_rows: int = 0  # in the batch that the signals were chosen on
     search_after: float = 0  # rows of the stream
@@ -101,7 +101,8 @@ class Learner:
         # what matters is what lasts from one batch to the next.
         review = self._review(step.drift and not drifted_before, clock, trainer)
         if review is None:
-            features, self.expected = candidates(window, recipe), step.score
+            features = candidates(window, recipe)
+            self.expected = self.expected if math.isnan(step.score) else step.score
             if len(features) > _MOST_FEATURES and not first:
                 features = self.model.features.formulas
             if step.drift:  # it is all the evidence that there is time for

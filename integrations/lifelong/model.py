@@ -173,9 +173,8 @@ class Trainer:
     def shortened(self, model: Model, rows: int, seconds: float) -> Model:
         """With only as many rounds as can be applied to `rows` in the time, or the least."""
         share = seconds / max(self.costs.seconds("apply", rows, model.trees), 1e-12)
-        return replace(
-            model, rounds=int(min(max(share * model.rounds, LEAST_ROUNDS), model.rounds))
-        )
+        rounds = min(max(share * model.rounds, LEAST_ROUNDS), model.rounds)
+        return replace(model, rounds=int(rounds))
 
     def probabilities(self, model: Model, signals: pd.DataFrame, classes: np.ndarray) -> np.ndarray:
         """Each row's probability of each of `classes`, some of which the model may not know."""

@@ -70,9 +70,8 @@ class Stream:
         if not target.weights.any():
             raise InputError("The first batch has no labelled row with a weight. Start with one.")
         shares = np.bincount(target.values, target.weights, len(target.classes))
-        return cls(
-            Learner(target.classes, Model(target.classes, shares / shares.sum())), seed, named
-        )
+        prior = Model(target.classes, shares / shares.sum())
+        return cls(Learner(target.classes, prior), seed, named)
 
     def predict(
         self, frame: pd.DataFrame, classes: np.ndarray, settings: Settings, ledger: Ledger
@@ -80,16 +79,13 @@ class Stream:
         learner, trainer = self.learner, self._trainer(settings, ledger)
         if not len(frame):
             return np.empty((0, len(classes)))
-        model = self._model_for(len(frame), settings, ledger, trainer)
-        left, to_come = settings.plan.budget - ledger.spent, settings.plan.to_come(len(self.steps))
-        if 0 < left < math.inf and len(self.steps) < (settings.plan.n_batches or PLANNED_BATCHES):
-            unavoidable = learner.reading_seconds(len(frame), trainer) + ledger.overhead(len(frame))
-            model = trainer.shortened(
-                model, len(frame), _PREDICTING_SHARE * left / to_come - unavoidable
-            )
-            if settings.plan.n_batches and left < learner.prediction_seconds(
-                model, len(frame), trainer
-            ):
+        plan, rows = settings.plan, len(frame)
+        model = self._model_for(rows, settings, ledger, trainer)
+        left, to_come = plan.budget - ledger.spent, plan.to_come(len(self.steps))
+        if 0 < left < math.inf and len(self.steps) < (plan.n_batches or PLANNED_BATCHES):
+            share = _PREDICTING_SHARE * (left - (to_come - 1) * ledger.overhead(rows)) / to_come
+            model = trainer.shortened(model, rows, share - learner.reading_seconds(rows, trainer))
+            if plan.n_batches and left < learner.prediction_seconds(model, rows, trainer):
                 warnings.warn(_NO_TIME, stacklevel=3)
                 return trainer.probabilities(replace(model, booster=None), frame, classes)
         batch = Batch(frame.copy(), learner.schema)
