@@ -6,8 +6,9 @@ import json
 import numbers
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,9 +20,10 @@ from nfs_automl._compat import AnyTableTags
 from nfs_automl.errors import InputError, listing
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.formulas.storage import encode_features, write_document
-from nfs_automl.table.frames import as_fitted, as_frame, has_names, with_columns
+from nfs_automl.table.frames import as_fitted, as_frame, has_names, is_dask_frame, with_columns
 
 Self = TypeVar("Self", bound="FormulaTransformer")
+FrameReader = Callable[[Any], pd.DataFrame]
 _REGRESSION_METRIC = re.compile("^r2|error|variance|deviance|pinball")
 
 
@@ -44,9 +46,16 @@ class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
         return pd.DataFrame(rows, columns=["name", "type", "ignored"])
 
     def transform(self, X: Any) -> Any:
-        """Return the input columns and then the new ones, in the kind of container given."""
-        frame, features = self._fitted_frame(X), self.feature_set_
-        return with_columns(X, frame, features.compute(frame), features.names, features.deleted)
+        """Return the input columns and then the new ones, in the kind of container given.
+
+        A Dask DataFrame gives another, and nothing is computed until that is.
+        """
+        extend = partial(_extended, self._frame_reader(), self.feature_set_)
+        if is_dask_frame(X):
+            from nfs_automl.estimators.partitions import extend_lazily
+
+            return extend_lazily(X, extend)
+        return extend(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` returns."""
@@ -111,10 +120,19 @@ class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
         return [column.name for column in self.feature_set_.columns]
 
     def _fitted_frame(self, X: Any) -> pd.DataFrame:
+        return self._frame_reader()(X)
+
+    def _frame_reader(self) -> FrameReader:
         if not hasattr(self, "feature_set_"):  # check_is_fitted alone is slow beside one row
             check_is_fitted(self, "feature_set_")
         by_name = hasattr(self, "feature_names_in_")
-        return as_fitted(X, self._input_names, by_name, type(self).__name__)
+        names, owner = self._input_names, type(self).__name__
+        return partial(as_fitted, names=names, by_name=by_name, owner=owner)
+
+
+def _extended(read: FrameReader, features: FeatureSet, X: Any) -> Any:
+    frame = read(X)
+    return with_columns(X, frame, features.compute(frame), features.names, features.deleted)
 
 
 def training_frame(X: Any) -> tuple[pd.DataFrame, bool]:

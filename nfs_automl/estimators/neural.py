@@ -13,7 +13,8 @@ from joblib import effective_n_jobs
 from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError
 from nfs_automl.estimators.base import check_range
-from nfs_automl.estimators.searching import MIN_ROWS, FeatureSearch, Tables
+from nfs_automl.estimators.searching import MIN_ROWS, FeatureSearch
+from nfs_automl.estimators.tables import Tables
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.formulas.registry import resolve_operators
 from nfs_automl.search.finishing import finish
@@ -156,12 +157,12 @@ class NeuralFeatureSearch(FeatureSearch):
         check_range("effort", self.effort, 0, 1000)
 
     def _read(
-        self, frame: pd.DataFrame, target: Target, clock: Clock, rng: np.random.Generator
+        self, frame: pd.DataFrame, target: Target, size: int, clock: Clock, rng: np.random.Generator
     ) -> Tables:
         rows = sample_rows(target, frame.shape[1], clock, rng)
-        sample, whole = typed_tables(frame, target, rows, self.column_types, self.exclude)
+        sample, whole = typed_tables(frame, target, rows, self.column_types, self.exclude, size)
         originals = without_copies(sample)
-        return Tables(whole, sample.take(originals), rows[originals])
+        return Tables.in_memory(whole, sample.take(originals), rows[originals], _SECONDS_PER_ROW)
 
     def _settings(self, task: str, rng: np.random.Generator) -> Settings:
         return Settings(
@@ -197,15 +198,15 @@ class NeuralFeatureSearch(FeatureSearch):
         rng: np.random.Generator,
         outcome: Outcome,
     ) -> None:
-        searching = clock.less(_CLOSING_SECONDS + 2 * _pass_seconds(tables.whole, clock))
+        searching = clock.less(_CLOSING_SECONDS + 2 * _pass_seconds(tables, clock))
         run_search(tables.sample, validation, settings, searching, rng, outcome)
 
     def _finish(
         self, tables: Tables, settings: Settings, clock: Clock, outcome: Outcome
     ) -> FeatureSet:
-        finishing = clock.less(_pass_seconds(tables.whole, clock))
-        return finish(outcome, tables.whole, tables.sample, settings.estimator, finishing)
+        fit = tables.fitter(clock.less(_pass_seconds(tables, clock)))
+        return finish(outcome, fit, tables.sample, settings.estimator)
 
 
-def _pass_seconds(whole: Table, clock: Clock) -> float:
-    return min(_SECONDS_PER_ROW * len(whole), clock.budget / 4)
+def _pass_seconds(tables: Tables, clock: Clock) -> float:
+    return min(tables.pass_seconds, clock.budget / 4)

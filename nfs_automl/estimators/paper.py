@@ -16,7 +16,8 @@ from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError, listing
 from nfs_automl.estimators.base import check_range
 from nfs_automl.estimators.neural import check_shared_settings
-from nfs_automl.estimators.searching import MIN_ROWS, FeatureSearch, Tables
+from nfs_automl.estimators.searching import MIN_ROWS, FeatureSearch
+from nfs_automl.estimators.tables import Tables
 from nfs_automl.formulas.arithmetic import ONE, TWO
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.formulas.operator import Operator
@@ -185,12 +186,12 @@ class PaperFeatureSearch(FeatureSearch):
             raise InputError("With literal=True, trace_decay=1 makes every return 0. Lower it.")
 
     def _read(
-        self, frame: pd.DataFrame, target: Target, clock: Clock, rng: np.random.Generator
+        self, frame: pd.DataFrame, target: Target, size: int, clock: Clock, rng: np.random.Generator
     ) -> Tables:
         rows = np.flatnonzero(target.weights)
-        columns = infer_columns(frame, self.column_types, self.exclude)
+        columns = infer_columns(frame, self.column_types, self.exclude, size)
         labelled = Table(frame, columns, target).take(rows)
-        return Tables(labelled, labelled, rows)
+        return Tables.in_memory(labelled, labelled, rows, _FINISH_SECONDS_PER_ROW)
 
     def _learner(self, task: str) -> tuple[Any, Any]:
         metric = make_scorer(one_minus_rae) if task == "regression" else "f1_weighted"
@@ -238,7 +239,7 @@ class PaperFeatureSearch(FeatureSearch):
         rng: np.random.Generator,
         outcome: PaperOutcome,
     ) -> None:
-        held_back = _FINISH_SECONDS + _FINISH_SECONDS_PER_ROW * len(tables.whole)
+        held_back = _FINISH_SECONDS + tables.pass_seconds
         searching = clock.less(min(held_back, clock.budget / 2))
         from nfs_automl.search.paper.launch import run_paper_search
 
@@ -252,7 +253,7 @@ class PaperFeatureSearch(FeatureSearch):
         self.n_evaluations_ = outcome.evaluations
         curve = [(float(scores.mean()), float(scores.max())) for scores in outcome.epochs]
         outcome.curves = [curve] if curve else []
-        return _finished(outcome, tables.whole, settings.estimator)
+        return _finished(outcome, tables, settings.estimator)
 
     def _saved_state(self) -> dict[str, Any]:
         return {
@@ -287,13 +288,13 @@ def _numeric(operators: Iterable[Any]) -> dict[str, Operator]:
     return resolved
 
 
-def _finished(outcome: PaperOutcome, table: Table, estimator: Any) -> FeatureSet:
+def _finished(outcome: PaperOutcome, tables: Tables, estimator: Any) -> FeatureSet:
     """The features in the order in which they were scored, since a forest's draws depend on it."""
-    fitted = finish(outcome, table, table, estimator, Clock())
+    fitted = finish(outcome, tables.fitter(Clock()), tables.sample, estimator)
     by_formula = dict(zip(fitted.formulas, fitted.features))
     deleted = set(outcome.deleted)
     return replace(
         fitted,
         features=tuple(by_formula[formula] for formula in outcome.worth),
-        deleted=tuple(name for name in table.columns if name in deleted),
+        deleted=tuple(name for name in tables.sample.columns if name in deleted),
     )

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import warnings
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from numbers import Integral
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
+from sklearn.model_selection import PredefinedSplit
 from sklearn.utils.validation import check_is_fitted
 
 from nfs_automl.clock import Clock
-from nfs_automl.errors import InputError, LeakWarning, NothingAddedWarning
+from nfs_automl.errors import InputError, NothingAddedWarning
 from nfs_automl.estimators.base import (
     FormulaTransformer,
     check_range,
@@ -21,12 +24,15 @@ from nfs_automl.estimators.base import (
     task_for,
     training_frame,
 )
+from nfs_automl.estimators.tables import Tables
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.progress import progress_bar
 from nfs_automl.report.summary import Summary
-from nfs_automl.search.leaks import Leak, LeakFinder
+from nfs_automl.search.leaks import Leak, LeakFinder, warn_of
+from nfs_automl.search.sampling import sample_size
 from nfs_automl.search.settings import Outcome
 from nfs_automl.search.validation import FOLDS, Validation, plan_validation
+from nfs_automl.table.frames import is_dask_frame
 from nfs_automl.table.table import Table
 from nfs_automl.table.target import Target, read_target
 
@@ -34,14 +40,6 @@ MIN_ROWS = 40
 _PAGE_SECONDS = 0.25  # held back from a report's budget, to draw and write it
 
 Self = TypeVar("Self", bound="FeatureSearch")
-
-
-class Tables(NamedTuple):
-    """The input of `fit`, typed."""
-
-    whole: Table  # what statistics are fitted on
-    sample: Table  # what is searched
-    rows: np.ndarray  # the sample's positions in the input
 
 
 class FeatureSearch(FormulaTransformer):
@@ -67,9 +65,10 @@ class FeatureSearch(FormulaTransformer):
 
         Parameters
         ----------
-        X : pandas or polars DataFrame, array or sparse matrix
+        X : pandas, polars or Dask DataFrame, array or sparse matrix
         y : array-like
             Matched to the rows by position. Rows whose label is missing are not searched.
+            With a Dask DataFrame, this and the next two are Dask Series of the same table.
         sample_weight : array-like, optional
         groups : array-like, optional
             Rows of one group stay on one side of every split, and target encodings are off.
@@ -78,10 +77,8 @@ class FeatureSearch(FormulaTransformer):
         clock, rng = Clock(self.time_budget), generator(self.random_state)
         with progress_bar(clock, shown=self.verbose > 0):
             with clock.phase("reading"):
-                frame, named = training_frame(X)
-                task = task_for(self.task, self.estimator, self.scoring)
-                target = read_target(y, len(frame), task, sample_weight, groups)
-                tables = self._read(frame, target, clock, rng)
+                read = self._read_partitions if is_dask_frame(X) else self._read_memory
+                tables, target, named = read((X, y, sample_weight, groups), clock, rng)
                 settings = self._settings(target.task, rng)
             with clock.phase("checking for leaks"):
                 finder = LeakFinder(tables.sample, clock)
@@ -105,8 +102,7 @@ class FeatureSearch(FormulaTransformer):
         )
         if interruption:
             raise interruption
-        for leak in finder.leaks:
-            warnings.warn(leak.message, LeakWarning, stacklevel=2)
+        warn_of(finder.leaks)
         if self.max_features != 0 and not outcome.worth:
             warnings.warn(outcome.message, NothingAddedWarning, stacklevel=2)
         return self
@@ -156,6 +152,41 @@ class FeatureSearch(FormulaTransformer):
         name = getattr(y, "name", None) or "the target"
         return write_page(path, type(self).__name__, str(name), fitted, summary, trial, comparison)
 
+    def _read_memory(
+        self, given: tuple[Any, ...], clock: Clock, rng: np.random.Generator, size: int = 0
+    ) -> tuple[Tables, Target, bool]:
+        """Type the arguments of `fit`, which may be a sample of `size` rows."""
+        X, y, sample_weight, groups = given
+        frame, named = training_frame(X)
+        task = task_for(self.task, self.estimator, self.scoring)
+        target = read_target(y, len(frame), task, sample_weight, groups)
+        return self._read(frame, target, max(size, len(frame)), clock, rng), target, named
+
+    def _read_partitions(
+        self, given: tuple[Any, ...], clock: Clock, rng: np.random.Generator
+    ) -> tuple[Tables, Target, bool]:
+        """Fetch a sample of a Dask table to search, and leave the statistics to its workers."""
+        from nfs_automl.estimators.partitions import Partitions
+
+        by_position = isinstance(self.cv, PredefinedSplit) or not hasattr(self.cv, "split")
+        if by_position and not (self.cv is None or isinstance(self.cv, Integral)):
+            raise InputError(
+                "cv names rows by position, which a Dask DataFrame does not have. Pass a number "
+                "of folds, or a splitter such as TimeSeriesSplit."
+            )
+        X, y, sample_weight, groups = given
+        # Drawn from a copy, so that a table that is sampled whole is searched as in memory.
+        seed = int(copy.deepcopy(rng).integers(2**63))
+        most, start = sample_size(len(X.columns), clock), clock.elapsed
+        whole = Partitions(X, y, sample_weight, groups, most, seed)
+        seconds = clock.elapsed - start
+        tables, target, named = self._read_memory(whole.sample, clock, rng, whole.size)
+        spread = tables._replace(
+            fit_statistics=lambda formulas, _: whole.fit_statistics(formulas, tables.sample),
+            pass_seconds=seconds,
+        )
+        return spread, target, named
+
     @property
     def _repr_html_(self) -> Any:
         return self._card if hasattr(self, "summary_") else super()._repr_html_
@@ -180,8 +211,9 @@ class FeatureSearch(FormulaTransformer):
         raise NotImplementedError
 
     def _read(
-        self, frame: pd.DataFrame, target: Target, clock: Clock, rng: np.random.Generator
+        self, frame: pd.DataFrame, target: Target, size: int, clock: Clock, rng: np.random.Generator
     ) -> Tables:
+        """Type and sample a frame, which is all or part of a table of `size` rows."""
         raise NotImplementedError
 
     def _settings(self, task: str, rng: np.random.Generator) -> Any:

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nfs_automl.files.names import fold
+from nfs_automl.formulas.features import MOST_RECORDED_CATEGORIES
 from nfs_automl.table.values import hash_texts
-
-_MOST_CHECKED = 1000  # past this many values a column holds codes, whose case may matter
 
 
 def respell(cells: pd.Series, spellings: Sequence[str]) -> pd.Series:
@@ -26,7 +25,7 @@ def recognise(cells: pd.Series, known: np.ndarray) -> dict[str, str]:
 
     Saved features hold only hashes of categories, so the likely spellings are tried in turn.
     """
-    if len(known) >= _MOST_CHECKED:  # a model keeps no more, so the list may be cut short
+    if len(known) >= MOST_RECORDED_CATEGORIES:  # a model keeps no more, so it may be cut short
         return {}
     texts = cells.dropna().unique()
     unknown = np.asarray(texts, dtype=object)[~np.isin(hash_texts(texts), known)]
@@ -63,4 +62,4 @@ def rival_spelling(cells: pd.Series) -> str | None:
 
 def _by_frequency(cells: pd.Series) -> list[str]:
     counts = cells.value_counts()
-    return counts.index.tolist() if len(counts) <= _MOST_CHECKED else []
+    return counts.index.tolist() if len(counts) <= MOST_RECORDED_CATEGORIES else []

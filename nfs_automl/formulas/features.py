@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from nfs_automl.formulas.evaluation import Evaluator, Statistics, fitted_parts
-from nfs_automl.formulas.formula import Formula
+from nfs_automl.formulas.formula import Formula, apply, column
+from nfs_automl.formulas.keyed import COUNT
 from nfs_automl.formulas.printing import to_text
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
+MOST_RECORDED_CATEGORIES = 1000  # past this many, a column holds codes, whose case may matter
 _CHUNK_ROWS = 65_536  # intermediate results of this length stay in the processor's cache
 
 
@@ -63,10 +65,26 @@ class FeatureSet:
     def without(self, names: Collection[str]) -> FeatureSet:
         """The other features, with only the statistics that they need."""
         kept = tuple(feature for feature in self.features if feature.name not in names)
-        parts = fitted_parts(feature.formula for feature in kept)
+        formulas = [feature.formula for feature in kept]
+        parts = fitted_parts(formulas) + [
+            count
+            for count in category_counts(formulas, self.columns).values()
+            if count in self.statistics
+            and len(self.statistics[count].keys) < MOST_RECORDED_CATEGORIES
+        ]
         return replace(self, features=kept, statistics={p: self.statistics[p] for p in parts})
 
     def describe(self) -> pd.DataFrame:
         rows = [(f.name, to_text(f.formula), f.formula.order, f.gain) for f in self.features]
         described = pd.DataFrame(rows, columns=["name", "formula", "order", "gain"])
         return described.astype({"order": int, "gain": float})
+
+
+def category_counts(formulas: Iterable[Formula], columns: Iterable[Column]) -> dict[str, Formula]:
+    """A count of each column of text categories that `formulas` read.
+
+    Their tallies let a file's reader know a category that is spelt otherwise than at `fit`.
+    """
+    used = {name for formula in formulas for name in formula.columns}
+    texts = (c.name for c in columns if c.type == "categorical" and c.textual)
+    return {name: apply(COUNT, column(name)) for name in texts if name in used}

@@ -37,8 +37,15 @@ class Tally:
         """The tally of all the rows that the parts were made from."""
         if len(parts) == 1:
             return parts[0]
-        keys = Keys.from_hashes(np.concatenate([part.keys for part in parts]))
-        return cls.of_rows(keys, *np.hstack([part.sums for part in parts]))
+        keys = np.concatenate([part.keys for part in parts])
+        keys.sort(kind="stable")  # which merges sorted runs in linear time
+        keys = np.r_[keys[:1], keys[1:][keys[1:] != keys[:-1]]]
+        sums = np.zeros((len(parts[0].sums), len(keys)))
+        for part in parts:
+            at = keys.searchsorted(part.keys)
+            for total, addition in zip(sums, part.sums):
+                total[at] += addition
+        return cls(keys, sums)
 
     @cached_property
     def totals(self) -> np.ndarray:

@@ -6,6 +6,7 @@ the label, whether it is a copy, a rescaling, a threshold or a category.
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple
@@ -14,7 +15,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from nfs_automl.clock import Clock
-from nfs_automl.errors import listing
+from nfs_automl.errors import LeakWarning, listing
 from nfs_automl.formulas.arithmetic import ADD, DIVIDE, LINEAR, MULTIPLY, POWER, SUBTRACT
 from nfs_automl.formulas.evaluation import Evaluator
 from nfs_automl.formulas.formula import Formula, apply, column
@@ -47,6 +48,12 @@ class Leak(NamedTuple):
             f"Likely leak: {self.formula} all but fixes the target. Unless it is known when you "
             f"predict, remove {listing(self.columns)} from the table and fit again."
         )
+
+
+def warn_of(leaks: Iterable[Leak]) -> None:
+    """Warn the caller of the `fit` that calls this."""
+    for leak in leaks:
+        warnings.warn(leak.message, LeakWarning, stacklevel=3)
 
 
 class LeakFinder:

@@ -28,7 +28,12 @@ _MOST_CELLS = 20_000_000
 
 def sample_rows(target: Target, width: int, clock: Clock, rng: np.random.Generator) -> np.ndarray:
     """As many labelled rows as the search can afford, in their original order."""
-    classes = 0 if target.classes is None else len(target.classes)
+    size = sample_size(width, clock, 0 if target.classes is None else len(target.classes))
+    labelled = np.flatnonzero(target.weights)
+    return labelled if len(labelled) <= size else np.sort(rng.choice(labelled, size, replace=False))
+
+
+def sample_size(width: int, clock: Clock, classes: int = 0) -> int:
     work_per_row = (min(width, MAX_SEARCHED_COLUMNS) + 30) * (
         min(classes, MAX_CLASSES) if classes > 2 else 1
     )
@@ -36,9 +41,7 @@ def sample_rows(target: Target, width: int, clock: Clock, rng: np.random.Generat
     if clock.limited:
         affordable = _WORK_PER_SECOND * clock.remaining / work_per_row
         most = min(affordable, max(most, affordable / 4), _MOST_ROWS)
-    size = int(max(min(most, _MOST_CELLS / width), _LEAST_ROWS))
-    labelled = np.flatnonzero(target.weights)
-    return labelled if len(labelled) <= size else np.sort(rng.choice(labelled, size, replace=False))
+    return int(max(min(most, _MOST_CELLS / max(width, 1)), _LEAST_ROWS))
 
 
 def typed_tables(
@@ -47,10 +50,11 @@ def typed_tables(
     rows: np.ndarray,
     column_types: Mapping[Any, str] | None,
     exclude: Iterable[Any] | None,
+    size: int,
 ) -> tuple[Table, Table]:
-    """The sampled `rows` and the whole frame, with column types inferred from the former."""
+    """The sampled `rows` and the whole frame, typed from the former as a table of `size` rows."""
     sampled = frame if len(rows) == len(frame) else frame.iloc[rows]
-    columns = infer_columns(sampled, column_types, exclude, len(frame))
+    columns = infer_columns(sampled, column_types, exclude, size)
     sample = Table(sampled, columns, target[rows])
     sample.identity = _identity_columns(sample)
     return sample, sample if sampled is frame else Table(frame, columns, target, sample.identity)

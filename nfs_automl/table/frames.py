@@ -24,12 +24,26 @@ def is_polars(X: Any) -> bool:
     return "polars" in sys.modules and isinstance(X, sys.modules["polars"].DataFrame)
 
 
+def is_dask(X: Any) -> bool:
+    return hasattr(type(X), "__dask_graph__")
+
+
+def is_dask_frame(X: Any) -> bool:
+    return is_dask(X) and hasattr(type(X), "columns") and X.ndim == 2
+
+
 def has_names(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) or is_polars(X)
 
 
 def as_frame(X: Any) -> pd.DataFrame:
     """View `X` as a frame with unique text names. An array's columns are `x0`, `x1`, ..."""
+    if is_dask(X):  # NumPy would quietly load all of it
+        raise InputError(
+            f"X is a Dask {type(X).__name__}, but this needs a table in memory. Pass X.compute(), "
+            "or a sample. NeuralFeatureSearch and PaperFeatureSearch take a Dask DataFrame in "
+            "fit and transform."
+        )
     if not has_names(X):
         X = _as_matrix(X)
     if X.shape[1] > MAX_COLUMNS:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from nfs_automl.errors import InputError, listing
 from nfs_automl.table.columns import Column, distinct_texts, is_missing_mark, parse_numbers
+from nfs_automl.table.frames import is_dask
 from nfs_automl.table.values import Kind
 
 TASKS = ("auto", "classification", "regression")
@@ -67,18 +68,49 @@ def read_target(
         values = Column("y", "continuous").read(labels, Kind.NUMBERS)
         labelled = ~np.isnan(values)
     else:
-        blank = labels.isin([""]) if labels.dtype.kind not in "biufmM" else False
-        values, distinct = pd.factorize(labels.mask(blank) if np.any(blank) else labels, sort=True)
-        labelled, classes = values >= 0, pd.Series(np.asarray(distinct)).infer_objects().to_numpy()
+        labelled, values = has_label(labels), np.zeros(n_rows, np.intp)
+        values[labelled], distinct = pd.factorize(labels[labelled], sort=True)
+        classes = pd.Series(np.asarray(distinct)).infer_objects().to_numpy()
     if not labelled.any():
         raise InputError("Every label in y is missing. Pass at least some labelled rows.")
     if groups is not None:
         groups = pd.factorize(_vector(groups, n_rows, "groups"), use_na_sentinel=False)[0]
-    weights = _weights(sample_weight, n_rows) * labelled
+    weights = read_weights(sample_weight, n_rows)
+    if not weights.any():
+        raise InputError("Every sample weight is zero. Give at least some rows a positive weight.")
+    if not weights[labelled].any():
+        raise InputError("No row has both a label and a weight. Pass at least some that do.")
+    weights = weights * labelled / weights[weights > 0].mean()
     return Target(np.where(labelled, values, 0), weights, classes, groups)
 
 
+def read_part(labels: pd.Series, weights: np.ndarray, classes: np.ndarray | None) -> Target:
+    """Any part of a target, even one with no label. Classes not among `classes` become one more."""
+    if classes is None:
+        values = Column("y", "continuous").read(labels, Kind.NUMBERS)
+        return Target(np.nan_to_num(values), weights * ~np.isnan(values))
+    values = pd.Index(classes).get_indexer(labels) % (len(classes) + 1)
+    return Target(values, weights * has_label(labels), np.array([*classes, ""], dtype=object))
+
+
+def has_label(labels: pd.Series) -> np.ndarray:
+    blank = labels.isin([""]) if labels.dtype.kind not in "biufmM" else False
+    return ~(labels.isna() | blank).to_numpy(bool)
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    cells = _vector(sample_weight, n_rows, "sample_weight")
+    weights = Column("sample_weight", "continuous").read(cells, Kind.NUMBERS)
+    if not (weights >= 0).all():
+        raise InputError("sample_weight has negative or missing values. Use 0 to leave a row out.")
+    return weights
+
+
 def _vector(values: Any, n_rows: int, name: str) -> pd.Series:
+    if is_dask(values):
+        raise InputError(f"X is in memory, but {name} is in Dask. Pass {name}.compute().")
     if not isinstance(values, (pd.Series, pd.Categorical)):
         values = np.asarray(values, dtype=object if isinstance(values, list) else None)
         values = values[:, 0] if values.shape[1:] == (1,) else values
@@ -87,18 +119,6 @@ def _vector(values: Any, n_rows: int, name: str) -> pd.Series:
             f"{name} has shape {values.shape}, but X has {n_rows} rows. Pass one value per row."
         )
     return pd.Series(values).infer_objects()
-
-
-def _weights(sample_weight: Any, n_rows: int) -> np.ndarray:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    cells = _vector(sample_weight, n_rows, "sample_weight")
-    weights = Column("sample_weight", "continuous").read(cells, Kind.NUMBERS)
-    if not (weights >= 0).all():
-        raise InputError("sample_weight has negative or missing values. Use 0 to leave a row out.")
-    if not weights.any():
-        raise InputError("Every sample weight is zero. Give at least some rows a positive weight.")
-    return weights / weights[weights > 0].mean()
 
 
 def _infer_task(labels: pd.Series) -> str:

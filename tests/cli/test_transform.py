@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nfs_automl import load
+from nfs_automl import NeuralFeatureSearch, load
 from nfs_automl.formulas.arithmetic import DIVIDE
 from nfs_automl.formulas.evaluation import fit_statistics
 from nfs_automl.formulas.features import Feature
@@ -60,6 +60,25 @@ def test_a_code_is_its_own_category_in_a_file_without_target_or_group(nfs, few, 
     assert nfs(TRANSFORM).exit_code == 0
     count = (few.zip == code).sum()
     assert Path("out.csv").read_text().splitlines()[1] == f"{code};x;1,5;60;40;{count}"
+
+
+def test_a_category_that_is_only_crossed_is_known_in_another_case(nfs):
+    rng = np.random.default_rng(0)
+    city, plan = rng.integers(6, size=(2, 1000))
+    cities = np.array(["Oslo", "Bergen", "Bodø", "Alta", "Moss", "Hamar"])
+    X = pd.DataFrame({"city": cities[city], "plan": np.array(list("abcdef"))[plan]})
+    search = NeuralFeatureSearch(operators=["cross", "target_mean"], effort=0.1, random_state=0)
+    search.fit(X.assign(noise=rng.random(1000)), rng.normal(size=(6, 6))[city, plan])
+    features = search.features_
+    assert "&" in features.formula[0]
+    search.drop(features.name[1:]).save("f.json")
+    X.assign(city=X.city.str.upper(), noise=0.5).to_csv("new.csv", index=False)
+    assert "letter case" in nfs(TRANSFORM).output
+    (name,) = search.features_.name
+    np.testing.assert_allclose(
+        pd.read_csv("out.csv")[name], search.transform(X.assign(noise=0.5))[name]
+    )
+    assert not search.drop(name).feature_set_.statistics
 
 
 def test_a_category_in_another_case_is_the_one_seen_at_fit(nfs, few):

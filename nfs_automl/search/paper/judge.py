@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Callable
 
 import numpy as np
@@ -100,9 +101,9 @@ class Judge:
             batch = tasks[start : start + self._jobs]
             matrices = {plan: self._layout.matrix(plan) for plan in dict(batch)}
             shared = self._estimator, self._scorer, self._labels, self._weights
-            results = self._parallel(
-                delayed(_score)(*shared, matrices[plan], self._splits[fold]) for plan, fold in batch
-            )
+            # Bound, since joblib would scatter arguments to Dask workers, to be lost with them.
+            fits = (partial(_score, *shared, matrices[plan], self._splits[k]) for plan, k in batch)
+            results = self._parallel(delayed(fit)() for fit in fits)
             self._fit_seconds = max(seconds for _, seconds in results)
             self._folds.update((task, score) for task, (score, _) in zip(batch, results))
             for plan in matrices:
