@@ -60,7 +60,7 @@ def fit(
 
         check_output(out, inputs=[data])
         if report:
-            check_output(report, inputs=[data])
+            check_output(report, inputs=[data], option="--report")
             if report.resolve() == out.resolve():
                 raise InputError(f"--report and --out are both {out}. Name two files.")
         training = load_training(

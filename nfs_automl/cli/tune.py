@@ -12,7 +12,7 @@ from nfs_automl.atomic import check_folder
 from nfs_automl.cli import options
 from nfs_automl.cli.display import remark, say, show_columns, show_features
 from nfs_automl.clock import Clock
-from nfs_automl.errors import InputError
+from nfs_automl.errors import InputError, LeakWarning
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.progress import progress_bar
 
@@ -112,6 +112,7 @@ def tune(
         verbose=1,
     )
     with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore", LeakWarning)  # the summary says so
         search.fit(training.X, training.y, groups=training.groups)
     search.save(out)
     for message in dict.fromkeys(str(warning.message) for warning in caught):
@@ -133,3 +134,5 @@ def _summarise(search: "NFSSearchCV", rows: int) -> None:
         say("The model uses no new features.")
     else:
         show_features(search.features_)
+    for leak in best.search_.summary_.leaks:
+        remark(leak.message)

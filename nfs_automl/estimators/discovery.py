@@ -27,9 +27,10 @@ from nfs_automl.search.genetic.fisher import Discriminant, fit_discriminant
 from nfs_automl.search.genetic.prior import Prior
 from nfs_automl.search.genetic.products import Individual
 from nfs_automl.search.genetic.sample import Sample, stratified_order
+from nfs_automl.search.leaks import LeakFinder, warn_of
 from nfs_automl.table.inference import infer_columns
 from nfs_automl.table.table import Table
-from nfs_automl.table.target import read_target
+from nfs_automl.table.target import Target, read_target
 
 _DEFAULT_GENERATIONS = 100
 _MAX_CLASSES = 100
@@ -135,10 +136,15 @@ class FeatureDiscoveryClassifier(ClassifierMixin, FormulaTransformer):
         clock = Clock(self.time_budget)
         rng = generator(self.random_state)
         frame, named_input = training_frame(X)
-        classes, labelled, labels = _read_classes(y, len(frame))
+        target = _read_classes(y, len(frame))
+        classes, labelled = target.classes, np.flatnonzero(target.weights)
+        assert classes is not None
         columns = tuple(infer_columns(frame, self.column_types, self.exclude))
-        order = stratified_order(labels, rng)[:_PROJECTION_ROWS]
-        table, labels = Table(frame, columns).take(labelled[order]), labels[order]
+        order = stratified_order(target.values[labelled], rng)[:_PROJECTION_ROWS]
+        rows = labelled[order]
+        table, labels = Table(frame, columns, target).take(rows), target.values[rows]
+        finder = LeakFinder(table, clock)
+        finder.check_columns()  # and no formulas: one that fixes the class is the aim here
 
         cells = len(table) * (self.n_formulas + len(classes))
         search_clock = clock.less(_CLOSING_SECONDS + cells * _PROJECTION_SECONDS_PER_CELL)
@@ -157,6 +163,7 @@ class FeatureDiscoveryClassifier(ClassifierMixin, FormulaTransformer):
         self.classes_ = classes
         self.n_generations_ = evolution.generation
         self._set_features(features, named_input)
+        warn_of(finder.leaks)
         if self.verbose:
             print(self.summary())
         return self
@@ -253,8 +260,7 @@ class FeatureDiscoveryClassifier(ClassifierMixin, FormulaTransformer):
         self.n_generations_ = state["generations"]
 
 
-def _read_classes(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The classes, the rows that have one, and those rows' positions among the classes."""
+def _read_classes(y: Any, n_rows: int) -> Target:
     if getattr(y, "shape", None) == (n_rows, 1):
         y = column_or_1d(y, warn=True)
     target = read_target(y, n_rows, "classification")
@@ -269,8 +275,7 @@ def _read_classes(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarr
             f"y has {len(classes)} class(es): {listing(classes.tolist(), 5)}. "
             f"Pass rows of 2 to {_MAX_CLASSES} classes."
         )
-    labelled = np.flatnonzero(target.weights)
-    return classes, labelled, target.values[labelled]
+    return target
 
 
 def _feature_set(best: Individual, gains: list[float], table: Table) -> FeatureSet:

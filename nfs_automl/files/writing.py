@@ -22,12 +22,12 @@ _DICTIONARY_BYTES = 2**16
 _FORMULA = re.compile(r"\s*(=.|[-+@].*([A-Za-z]\(|\|.*!))", re.DOTALL)
 
 
-def check_output(path: Path, inputs: Iterable[Path]) -> None:
+def check_output(path: Path, inputs: Iterable[Path], option: str = "--out") -> None:
     """Refuse, before any work is done, a file that cannot be written or must not be."""
     if path.exists() and not path.is_file():
-        raise InputError(f"Cannot write {path}: it is not a file. Give --out a file's name.")
+        raise InputError(f"Cannot write {path}: it is not a file. Give {option} a file's name.")
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
-        raise InputError(f"{path} is an input, and would be overwritten. Choose another --out.")
+        raise InputError(f"{path} is an input, and would be overwritten. Choose another {option}.")
     check_writable(path)
 
 

@@ -148,7 +148,11 @@ def test_a_missing_label_is_not_a_class(nfs, calls):
         ("fit few.csv --target risk --out ./few.csv", "is an input"),
         ("fit few.csv --target risk --out gone/f.json", "folder does not exist"),
         ("fit few.csv --target risk --out .", "not a file"),
-        (f"{FIT} --report few.csv", "is an input"),
+        (
+            f"{FIT} --report few.csv",
+            "is an input, and would be overwritten. Choose another --report",
+        ),
+        (f"{FIT} --report .", "Give --report a file's name"),
         (f"{FIT} --report ./f.json", "Name two files"),
         (f"{FIT} --report gone/r.html", "folder does not exist"),
         (f"{FIT} --type zip", "COLUMN=TYPE"),

@@ -42,6 +42,12 @@ def test_a_tuned_regressor_predicts_a_new_file(nfs, people):
     assert nfs("transform model/features.json new.csv --out t.csv").exit_code == 0
 
 
+def test_a_leak_is_called_out_once(nfs, people):
+    people.assign(copy=2 * people.risk).to_csv("train.csv", index=False)
+    result = nfs(f"tune train.csv --target risk --out model {QUICK}")
+    assert result.output.count("Likely leak: copy") == 1
+
+
 def test_a_tuned_classifier_writes_labels_and_probabilities(nfs, people):
     people = people.assign(risk=np.where(people.zip == "07", "high", "low"))
     people.to_csv("train.csv", index=False)

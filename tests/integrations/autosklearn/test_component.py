@@ -47,6 +47,24 @@ def test_hyperparameters_bound_the_features_and_wild_rows_stay_finite(loans):
     assert np.isfinite(pipeline.predict(wild)).all()
 
 
+def test_odd_names_and_a_repeated_index_change_no_prediction(loans):
+    X, y = loans
+    types = ["numerical"] * 3 + ["categorical"]
+    odd = X.set_axis(["a b", "a_b", 'é/[0]{"x"}', "a_b_div_a_b"], axis=1).set_axis([9, 4] * 300)
+    pipeline = pipeline_for(odd, types, max_order=1, max_features=1).fit(odd, y)
+    assert features_of(pipeline).formulas[0].columns == {"a b", "a_b"}
+    predictions = pipeline.predict(odd)
+    np.testing.assert_allclose(pipeline.predict(odd.reset_index(drop=True)), predictions)
+    np.testing.assert_allclose(pipeline.predict(odd.iloc[:1]), predictions[:1])
+
+
+def test_twenty_rows_pass_through(loans):
+    X, y = loans[0][:20], loans[1][:20]
+    pipeline = pipeline_for(X, ["numerical"] * 3 + ["categorical"]).fit(X, y)
+    assert not features_of(pipeline).features
+    assert np.isfinite(pipeline.predict(X)).all()
+
+
 def test_a_table_of_category_codes_gains_numerical_columns():
     rng = np.random.default_rng(0)
     codes = rng.integers(12, size=(1500, 2))

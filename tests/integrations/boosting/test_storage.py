@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nfs_automl import InputError, NeuralFeatureSearch
+from nfs_automl import InputError, NeuralFeatureSearch, load
 from nfs_automl.integrations.boosting.model import boosted
 from nfs_automl.integrations.boosting.storage import load_model, write_model
 from tests.damage import damaged, edited, save_with_checksum
@@ -35,6 +35,12 @@ def test_a_folder_of_format_1_still_gives_its_predictions(library):
     expected = pd.read_csv(saved / "expected.csv")
     chances = load_model(saved / library).predict_proba(expected.iloc[:, :4])
     np.testing.assert_allclose(chances[:, 0], expected[library], rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["model.json", "."])
+def test_load_points_to_load_model(name):
+    with pytest.raises(InputError, match=r"lightgbm holds a tuned model.*load_model"):
+        load(Path(__file__).parent / "data" / "format_1" / "lightgbm" / name)
 
 
 def test_damage_to_any_file_is_reported_with_its_name(booster, patients, tmp_path):
