@@ -44,8 +44,8 @@ class Score:
         return bool(self.value - other.value >= errors * noise + 1e-9 * errors)
 
     def falls_short_of(self, expected: float) -> bool:
-        """Whether, beyond chance, a third of the skill has gone or the errors are up by half."""
-        large = max(min(expected / 3, (1 - expected) / 2), _LEAST_DROP)
+        """Whether, beyond chance, a fifth of the skill has gone or the errors are up by half."""
+        large = max(min(expected / 5, (1 - expected) / 2), _LEAST_DROP)
         return expected - self.value > max(large, 4 * self.error)
 
 

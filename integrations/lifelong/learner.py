@@ -21,9 +21,10 @@ from .evidence import Score
 from .memory import Memory
 from .model import LEAST_ROUNDS, Model, Recipe, Trainer
 from .review import LEAST_REVIEWED_ROWS, Review, candidates, forward_split
+from .window import Window
 
 _REVIEW_SHARE, _SEARCHING_SHARE = 0.5, 0.85
-_LEAST_ROW_SHARE = 0.5
+_LEAST_ROW_SHARE = 0.4
 _MOST_FEATURES, _MOST_FORMULAS = 80, 24
 _GROWTH_TO_REDESIGN, _GROWTH_TO_SEARCH = 4, (1.5, 4)  # after a search that paid, and any other
 
@@ -53,7 +54,7 @@ class Learner:
     schema: Schema = field(default_factory=Schema)
     memory: Memory = field(default_factory=Memory)
     recipe: Recipe = field(default_factory=Recipe)
-    expected: float = math.nan  # the score of the last review, or else of the last batch
+    expected: float = math.nan  # the next batch's score, if nothing changes
     drifted: bool = False  # at the last batch
     designed_rows: int = 0  # in the batch that the signals were chosen on
     search_after: float = 0  # rows of the stream
@@ -92,10 +93,7 @@ class Learner:
         window, recipe, first = self.memory.window, self.recipe, self.model.booster is None
         assert window is not None
         drifted_before, self.drifted = self.drifted, step.drift
-        # Unless the stream has changed, a model of far fewer rows would be a step back.
-        least = 0 if first or step.drift else _LEAST_ROW_SHARE * min(self.model.rows, len(window))
-        width = len(self.model.features.features)
-        if trainer.affordable_rows(clock.remaining / 3, width, LEAST_ROUNDS, window) < least:
+        if not (first or step.drift or self._refit_is_worthwhile(window, clock, trainer)):
             return
         # Only the batch itself can show what a sudden change led to. If changes keep coming,
         # what matters is what lasts from one batch to the next.
@@ -113,14 +111,15 @@ class Learner:
                 left = clock.remaining
                 step.search = self._search(review, Clock(allowance.search), trainer)
                 clock = Clock(min(left, allowance.most - clock.elapsed))
-            self.expected = review.score.value
+            # A review's models are small, so they may fall short of the one in use.
+            self.expected = float(np.fmax(review.score.value, step.score))
             features = _leading(review)
             formulas = tuple(formula for formula in features if formula.operator)
             recipe = replace(review.recipe, formulas=formulas)
         model = trainer.refit(window, features, recipe, clock, step.rows)
         if model is None and first:
             model = trainer.smallest(window, features, recipe)
-        if model is not None and (first or (model.booster is not None and model.rows >= least)):
+        if model is not None and (first or model.booster is not None):
             self.model, self.recipe, step.trained_rows = model, recipe, model.rows
 
     def describe(self, step: Step) -> None:
@@ -140,6 +139,12 @@ class Learner:
             if not any(signals[name].needs_batch for name in formula.columns)
         ]
         return trainer.refit(window, features, self.recipe, clock, 1)
+
+    def _refit_is_worthwhile(self, window: Window, clock: Clock, trainer: Trainer) -> bool:
+        """On a steady stream, a model of far fewer rows would be a step back."""
+        seconds, width = (1 - _REVIEW_SHARE) * clock.remaining, len(self.model.features.features)
+        rows = trainer.affordable_rows(seconds, width, 3 * LEAST_ROUNDS, window)
+        return rows >= _LEAST_ROW_SHARE * min(self.model.rows, len(window))
 
     def _review(self, within_batch: bool, clock: Clock, trainer: Trainer) -> Review | None:
         window, review = self.memory.window, None

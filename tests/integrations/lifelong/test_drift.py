@@ -22,6 +22,12 @@ def test_a_sudden_change_costs_one_batch(quick, play, cause):
     assert scores[2] < 0 < 0.75 < min(scores[3:])
 
 
+def test_the_loss_of_a_part_of_the_skill_is_drift_too(quick, play):
+    model = quick()
+    play(model, stream(3, lambda X, n, _: 0.3 * (X.a + (X.b if n < 2 else X.c)), 4000))
+    assert model.history_.drift.tolist() == [False, False, True]
+
+
 def test_a_steady_stream_keeps_all_its_rows(quick, play):
     model = quick()
     play(model, stream(4, lambda X, *_: X.a * X.b))
