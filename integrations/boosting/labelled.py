@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from nfs_automl import NeuralFeatureSearch
-from nfs_automl.errors import InputError, NothingAddedWarning, listing
+from nfs_automl.errors import InputError, LeakWarning, NothingAddedWarning, listing
 from nfs_automl.estimators.base import task_for
 from nfs_automl.table.inference import infer_columns
 from nfs_automl.table.table import Table
@@ -60,4 +60,5 @@ def fit_search(search: NeuralFeatureSearch, table: Table) -> NeuralFeatureSearch
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NothingAddedWarning)  # the booster does without
+        warnings.simplefilter("ignore", LeakWarning)  # a study runs many, and says it once
         return search.fit(table.frame, target.labels, target.weights, target.groups)

@@ -14,6 +14,7 @@ from nfs_automl import NeuralFeatureSearch
 from nfs_automl._compat import AnyTableTags
 from nfs_automl.clock import Clock
 from nfs_automl.estimators.base import training_frame
+from nfs_automl.search.leaks import warn_of
 from nfs_automl.table.frames import as_fitted
 from nfs_automl.table.table import Table
 
@@ -53,7 +54,9 @@ class BoostedModel(AnyTableTags, BaseEstimator):
         frame, named = training_frame(X)
         target = read_labels(self.booster, y, len(frame), sample_weight, groups)
         table = labelled_table(frame, target, self.search)
-        return self.boost(fit_search(self.search, table), table, Clock(), named=named)
+        search = fit_search(self.search, table)
+        warn_of(search.summary_.leaks)
+        return self.boost(search, table, Clock(), named=named)
 
     def boost(
         self: Self,

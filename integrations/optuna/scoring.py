@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.metrics import get_scorer, log_loss
 
 from nfs_automl.errors import InputError
+from nfs_automl.search.traits import weighted_score
 from nfs_automl.table.table import Table
 
 Scorer = Callable[..., float]
@@ -37,8 +38,8 @@ def scoring_name(scoring: Any, task: str) -> str:
 def score_on(scorer: Scorer, model: Any, table: Table) -> float:
     target = table.target
     assert target is not None
-    weights = {"sample_weight": target.weights} if np.ptp(target.weights) else {}
-    score = float(scorer(model, table.frame, target.labels, **weights))
+    weights = target.weights if np.ptp(target.weights) else None
+    score = float(weighted_score(scorer, model, table.frame, target.labels, weights))
     if not np.isfinite(score):
         raise InputError(
             f"scoring gave {score} on a fold of {len(table)} rows. Use fewer folds, so that each "

@@ -21,6 +21,7 @@ from nfs_automl.atomic import replacing_folder
 from nfs_automl.clock import Clock
 from nfs_automl.estimators.base import check_range, generator, task_for, training_frame
 from nfs_automl.progress import progress_bar
+from nfs_automl.search.leaks import warn_of
 from nfs_automl.search.validation import Split, plan_validation
 from nfs_automl.table.table import Table
 
@@ -188,6 +189,7 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
             self.best_estimator_ = tuner.refit(parameters, best.user_attrs if best else {}, named)
         self.study_, self.best_params_ = study, parameters
         self.best_score_ = best.value if best else math.nan
+        warn_of(self.best_estimator_.search_.summary_.leaks)
         if best is None:
             warnings.warn(
                 "No trial finished within time_budget, so the booster is untuned, has no new "
