@@ -94,4 +94,5 @@ def _parameters(booster: Any, n_classes: int) -> dict[str, Any]:
         task = {"objective": "multiclass", "num_class": n_classes}
     # Left to itself, LightGBM picks a layout by timing both, and then does not repeat exactly.
     layout = {"force_col_wise": not given.get("force_row_wise"), "deterministic": True}
-    return {"verbose": -1, **layout, **task, **given}
+    # Without a cap in megabytes, the histograms of a very wide table take gigabytes.
+    return {"verbose": -1, "histogram_pool_size": 256, **layout, **task, **given}
