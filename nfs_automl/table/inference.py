@@ -28,6 +28,7 @@ _MAX_ORDINAL_LEVELS = 32
 _MIN_ROWS_TO_CALL_ID = 50
 _EXACT_INTEGERS = 2**53
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
+_TIME_NAME = re.compile(r"time|date|epoch|(^|_)ts$|_at$", re.IGNORECASE)
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _PADDED_CODE = re.compile(r"0\d")
 
@@ -124,9 +125,23 @@ def _number_column(name: str, cells: pd.Series, declared: str | None) -> Column:
     if len(distinct) <= 2:
         return Column(name, "binary")
     whole = (distinct == np.rint(distinct)).all()
-    return Column(
-        name, "ordinal" if whole and len(distinct) <= _MAX_ORDINAL_LEVELS else "continuous"
-    )
+    if whole and len(distinct) <= _MAX_ORDINAL_LEVELS:
+        return Column(name, "ordinal")
+    if cells.dtype.kind in "iuf" and (_are_compact_dates(cells) or _are_timestamps(name, distinct)):
+        return _time_column(name, cells)
+    return Column(name, "continuous")
+
+
+def _are_compact_dates(numbers: pd.Series) -> bool:
+    """Whether these are dates written without dashes, such as 20240131."""
+    in_range = numbers.min() > 19e6 and numbers.max() < 22e6
+    return bool(in_range) and not parse_times(distinct_texts(numbers)[1]).hasnans
+
+
+def _are_timestamps(name: str, distinct: np.ndarray) -> bool:
+    """Whether the name says so, and all are seconds or milliseconds from 1970 to 1989-2096."""
+    in_range = any(distinct[0] > 6e8 * ticks and distinct[-1] < 4e9 * ticks for ticks in (1, 1e3))
+    return in_range and bool(_TIME_NAME.search(name))
 
 
 def _are_long_codes(integers: pd.Series) -> bool:
@@ -135,10 +150,8 @@ def _are_long_codes(integers: pd.Series) -> bool:
 
 
 def _time_column(name: str, cells: pd.Series) -> Column:
-    # Numbers such as 20240131 are dates written without dashes, not seconds in 1970.
-    compact = cells.dtype.kind in "iuf" and bool(cells.dropna().between(19e6, 22e6).all())
-    compact = compact and not parse_times(distinct_texts(cells)[1]).hasnans
-    column = Column(name, "time", textual=compact, zone=_zone(cells))
+    compact = cells.dtype.kind in "iuf" and cells.notna().any() and _are_compact_dates(cells)
+    column = Column(name, "time", textual=bool(compact), zone=_zone(cells))
     seconds = column.read(cells, Kind.NUMBERS)
     if len(pd.unique(seconds)) < 2:
         return replace(column, ignored="constant")

@@ -27,6 +27,9 @@ ROWS = np.arange(120)
         (pd.date_range("2024", periods=120, tz="Asia/Tokyo"), "time", None),
         ([f"2024-01-{row % 28 + 1:02}" for row in ROWS], "time", None),
         ([datetime.date(2024, 1, row % 28 + 1) for row in ROWS], "time", None),
+        (pd.date_range("2024", periods=120).strftime("%Y%m%d").astype(int), "time", None),
+        (20240101 + ROWS**2, "continuous", None),
+        (1.7e9 + ROWS**3, "continuous", None),
         (ROWS + 1000, "continuous", "id-like"),
         ([f"user{row}" for row in ROWS], "categorical", "id-like"),
         (2**62 + ROWS % 9, "categorical", None),
@@ -39,6 +42,14 @@ ROWS = np.arange(120)
 def test_types(cells, kind, ignored):
     (column,) = infer_columns(pd.DataFrame({"x": cells}))
     assert (column.type, column.ignored) == (kind, ignored)
+
+
+@pytest.mark.parametrize(("name", "ticks"), [("created_at", 1), ("Timestamp", 1000)])
+def test_numbers_that_are_named_as_times_count_from_1970(name, ticks):
+    cells = pd.Series((1_700_000_000 + ROWS**3) * ticks, name=name)
+    (column,) = infer_columns(cells.to_frame())
+    assert column.type == "time"
+    assert column.read(cells, Kind.NUMBERS)[0] == 1.7e9
 
 
 def test_declared_types_win_by_name_or_position():
