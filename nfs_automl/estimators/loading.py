@@ -9,7 +9,7 @@ from typing import Any
 
 import nfs_automl
 from nfs_automl.errors import InputError
-from nfs_automl.formulas.registry import BUILT_IN, resolve_operators
+from nfs_automl.formulas.registry import operators_for_loading
 from nfs_automl.formulas.storage import decode_features, read_document
 
 _ESTIMATORS = ("FeatureDiscoveryClassifier", "NeuralFeatureSearch", "PaperFeatureSearch")
@@ -25,7 +25,7 @@ def load(path: str | os.PathLike[str], operators: Iterable[Any] | None = None) -
     operators : list, optional
         Your own operators, if the features use any: a file holds only their names.
     """
-    known = {**BUILT_IN, **resolve_operators(operators)}
+    known = operators_for_loading(operators)
     if Path(path, "model.json").is_file():
         raise _tuned_model(Path(path))
     with read_document(path) as document:

@@ -27,6 +27,12 @@ def _linear(*columns_then_weights: np.ndarray) -> np.ndarray:
     return sum((x * w for x, w in zip(columns[1:], weights[1:])), columns[0] * weights[0])
 
 
+def _monomial(*columns_then_powers: np.ndarray) -> np.ndarray:
+    terms = len(columns_then_powers) // 2
+    logs = map(np.log, columns_then_powers[:terms])
+    return np.exp(_linear(*logs, *columns_then_powers[terms:]))
+
+
 def _finite(x: np.ndarray) -> np.ndarray:
     finite = np.isfinite(x)
     return np.asarray(x if finite.all() else x[finite], dtype=float)
@@ -83,6 +89,7 @@ MODULO = Operator("modulo", _modulo, TWO, "{0} % {1}", Binding.PRODUCT)
 MIN = Operator("min", np.minimum, commutative=True)
 MAX = Operator("max", np.maximum, commutative=True)
 DISTANCE = Operator("distance", _distance, template="abs({0} - {1})", commutative=True)
+HYPOT = Operator("hypot", np.hypot, commutative=True)
 Z_ADD = Operator(
     "z_add", partial(_standard_sum, 1), TWO, "z({0}) + z({1})", Binding.SUM, _moments,
     commutative=True,
@@ -92,5 +99,7 @@ Z_SUBTRACT = Operator(
 )
 
 POWER = Operator("power", np.power, ONE, "{0}^{1}", Binding.POWER, constants=(float,))
-# Takes any number of arguments, and a constant weight for each.
-LINEAR = Operator("linear", _linear, ONE, binding=Binding.SUM, constants=(float,))
+LINEAR = Operator("linear", _linear, ONE, binding=Binding.SUM, constants=(float,), weighted=True)
+MONOMIAL = Operator(
+    "monomial", _monomial, ONE, binding=Binding.PRODUCT, constants=(float,), weighted=True
+)

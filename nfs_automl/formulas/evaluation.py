@@ -17,6 +17,7 @@ from nfs_automl.table.values import LARGEST, Keys, Kind, hash_numbers
 Statistics = dict[Formula, Tally]
 
 _PART_ROWS = 200_000
+_MOST_UNMERGED = 6  # parts: each can hold nearly as many keys as rows
 
 
 class Evaluator:
@@ -51,13 +52,12 @@ class Evaluator:
         operator, rows = formula.operator, self._training_rows
         assert operator is not None
         assert operator.summarise is not None
-        context = {}
+        context: dict[str, Any] = {}
+        if operator.cross_fitted:
+            context["row_hashes"] = self.table.row_hashes()[rows]
         if operator.uses_target:
             assert self.table.target is not None
-            context = {
-                "row_hashes": self.table.row_hashes()[rows],
-                "target": self.table.target[rows],
-            }
+            context["target"] = self.table.target[rows]
         with np.errstate(all="ignore"):
             arguments = [values[rows] for values in self._arguments(formula)]
             return operator.summarise(*arguments, *formula.constants, **context)
@@ -85,7 +85,7 @@ class Evaluator:
             if formula not in self.statistics:
                 self.statistics[formula] = self.summarise(formula)
             arguments.insert(0, self.statistics[formula])
-        if operator.uses_target:
+        if operator.cross_fitted:
             return operator.function(*arguments, row_hashes=self.table.row_hashes())
         values = operator.function(*arguments)
         return np.asarray(values, dtype=float) if operator.output == Kind.NUMBERS else values
@@ -125,6 +125,8 @@ def fit_statistics(
         for start in range(count):
             part = table.take(slice(start, None, count)) if count > 1 else table
             tallies.append(summarise(stage, part, statistics))
+            if len(tallies) == _MOST_UNMERGED:
+                tallies = [[*map(Tally.merge, zip(*tallies))]]
             if clock is not None and clock.remaining <= 0:
                 break
         statistics.update(zip(stage, map(Tally.merge, zip(*tallies))))

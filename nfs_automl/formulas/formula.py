@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nfs_automl.formulas.arithmetic import LINEAR
 from nfs_automl.formulas.operator import Operator
 
 
@@ -23,8 +22,10 @@ class Formula(NamedTuple):
 
     @property
     def order(self) -> int:
-        """The number of steps. A linear index takes one for each term after its first."""
-        own = len(self.arguments) - 1 if self.operator == LINEAR else self.operator is not None
+        """The number of steps. An index takes one for each term after its first."""
+        if self.operator is None:
+            return 0
+        own = len(self.arguments) - 1 if self.operator.weighted else 1
         return own + sum(argument.order for argument in self.arguments)
 
     @property

@@ -13,7 +13,7 @@ from nfs_automl.table.values import Keys, Kind, combine_hashes
 
 # In a smaller group a training row mostly sees itself, which a new row never does.
 MIN_GROUP_ROWS = 3
-TARGET_FOLDS = 8
+FOLDS = 8
 PRIOR_WEIGHT = 5.0
 
 
@@ -71,7 +71,7 @@ def _group_z(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
 
 
 def _folds(row_hashes: np.ndarray) -> np.ndarray:
-    return (row_hashes % np.uint64(TARGET_FOLDS)).astype(np.intp)
+    return (row_hashes % np.uint64(FOLDS)).astype(np.intp)
 
 
 def spans_folds(keys: Keys, row_hashes: np.ndarray) -> bool:
@@ -85,20 +85,30 @@ def spans_folds(keys: Keys, row_hashes: np.ndarray) -> bool:
     return bool(np.mean(folds != one_fold[keys.codes]) > 0.1)
 
 
+def _by_fold(keys: Keys, *quantities: np.ndarray | None, row_hashes: np.ndarray) -> Tally:
+    """Per key, the sum of each quantity in each fold; `None` counts the rows."""
+    size = len(keys.levels)
+    cells = _folds(row_hashes) * size + keys.codes
+    sums = [np.bincount(cells, quantity, FOLDS * size) for quantity in quantities]
+    return Tally.of_levels(keys.levels, np.reshape(sums, (len(sums) * FOLDS, size)))
+
+
+def _fold_counts(keys: Keys, *, row_hashes: np.ndarray) -> Tally:
+    return _by_fold(keys, None, row_hashes=row_hashes)
+
+
+def _repeats(counts: Tally, keys: Keys, *, row_hashes: np.ndarray) -> np.ndarray:
+    """A count that leaves out the row's own fold, so a training row does not count itself."""
+    return _other_folds(counts.lookup(keys.levels))[0, _folds(row_hashes), keys.codes]
+
+
 def _label_sums(
     keys: Keys, label: str | None = None, *, row_hashes: np.ndarray, target: Target
 ) -> Tally:
-    """Per key, the weight in each fold and then the weighted label in each fold."""
     values = target.values
     if target.classes is not None:
         values = np.array([str(name) == label for name in target.classes])[values]
-    size = len(keys.levels)
-    cells = _folds(row_hashes) * size + keys.codes
-    sums = [
-        np.bincount(cells, w, TARGET_FOLDS * size)
-        for w in (target.weights, target.weights * values)
-    ]
-    return Tally.of_levels(keys.levels, np.reshape(sums, (2 * TARGET_FOLDS, size)))
+    return _by_fold(keys, target.weights, target.weights * values, row_hashes=row_hashes)
 
 
 def _target_mean(
@@ -117,7 +127,7 @@ def _target_mean(
 
 def _other_folds(sums: np.ndarray) -> np.ndarray:
     # Added up rather than subtracted from a total, whose rounding would depend on the own fold.
-    by_fold = sums.reshape(2, TARGET_FOLDS, -1)
+    by_fold = sums.reshape(len(sums) // FOLDS, FOLDS, -1)
     others = np.zeros_like(by_fold)
     others[:, 1:] = by_fold[:, :-1].cumsum(axis=1)
     others[:, :-1] += by_fold[:, :0:-1].cumsum(axis=1)[:, ::-1]
@@ -130,6 +140,7 @@ CROSS = Operator(
     "cross", _cross, _KEY * 2, "{0} & {1}", Binding.SUM, output=Kind.KEYS, commutative=True
 )
 COUNT = Operator("count", _count, _KEY, summarise=_row_counts)
+REPEATS = Operator("repeats", _repeats, _KEY, summarise=_fold_counts, cross_fitted=True)
 GROUP_MEAN = Operator(
     "group_mean", _group_mean, _GROUPED, "mean({0} by {1})", summarise=_group_moments
 )
@@ -143,9 +154,9 @@ GROUP_RATIO = Operator(
 )
 TARGET_MEAN = Operator(
     "target_mean", _target_mean, _KEY, "mean(target by {0})",
-    summarise=_label_sums, uses_target=True,
+    summarise=_label_sums, cross_fitted=True, uses_target=True,
 )  # fmt: skip
 TARGET_RATE = Operator(
     "target_rate", _target_mean, _KEY, "mean(target == {1} by {0})",
-    summarise=_label_sums, constants=(str,), uses_target=True,
+    summarise=_label_sums, constants=(str,), cross_fitted=True, uses_target=True,
 )  # fmt: skip

@@ -39,11 +39,12 @@ class Operator:
     -----
     The other fields are for built-in operators. `inputs` gives the form of each argument, and
     `template` the printed form. `summarise` makes a `Tally` from the arguments on training rows,
-    which `function` then gets first.
+    which `function` then gets first. A `weighted` operator takes any number of arguments and a
+    constant for each. A `cross_fitted` one also gets the hashes that deal rows into folds.
 
     Examples
     --------
-    >>> Operator("hypot", np.hypot).arity
+    >>> Operator("angle", np.arctan2).arity
     2
     """
 
@@ -57,6 +58,8 @@ class Operator:
     output: Kind = field(default=Kind.NUMBERS, compare=False, repr=False)
     commutative: bool = field(default=False, compare=False, repr=False)
     monotone: bool = field(default=False, compare=False, repr=False)
+    weighted: bool = field(default=False, compare=False, repr=False)
+    cross_fitted: bool = field(default=False, compare=False, repr=False)
     uses_target: bool = field(default=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from nfs_automl.formulas.arithmetic import ADD, LINEAR, MODULO, MULTIPLY
+from nfs_automl.formulas.arithmetic import ADD, LINEAR, MODULO, MONOMIAL, MULTIPLY
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.formulas.keyed import CROSS
 from nfs_automl.formulas.operator import Binding
@@ -31,16 +31,35 @@ def to_text(formula: Formula) -> str:
         name = formula.name
         return name if name.isidentifier() else "`" + name.replace("`", "``") + "`"
     if operator == LINEAR:
-        terms = (
-            f"{_constant(weight)} * {_bracketed(term, Binding.POWER)}".removeprefix("1 * ")
-            for term, weight in zip(formula.arguments, formula.constants)
-        )
-        return " + ".join(terms).replace(" + -", " - ")
+        return _sum_text(formula)
+    if operator == MONOMIAL:
+        return _product_text(formula)
     pieces = [_bracketed(a, _least_binding(formula, i)) for i, a in enumerate(formula.arguments)]
     pieces += map(_constant, formula.constants)
     if operator.template:
         return operator.template.format(*pieces)
     return f"{operator.name}({', '.join(pieces)})"
+
+
+def _sum_text(formula: Formula) -> str:
+    terms = (
+        (" - " if weight < 0 else " + ")
+        + f"{_constant(abs(weight))} * " * (abs(weight) != 1)
+        + _bracketed(term, Binding.POWER)
+        for term, weight in zip(formula.arguments, map(float, formula.constants))
+    )
+    text = "".join(terms)
+    return "-" * text.startswith(" - ") + text[3:]
+
+
+def _product_text(formula: Formula) -> str:
+    factors = (
+        (" / " if power < 0 else " * ")
+        + _bracketed(factor, Binding.CALL)
+        + f"^{_constant(abs(power))}" * (abs(power) != 1)
+        for factor, power in zip(formula.arguments, map(float, formula.constants))
+    )
+    return ("1" + "".join(factors)).removeprefix("1 * ")
 
 
 def _constant(value: float | str) -> str:
@@ -86,7 +105,7 @@ def column_names(formulas: Iterable[Formula], taken: Iterable[str]) -> list[str]
     names = []
     for formula in formulas:
         text = to_text(formula)
-        if formula.operator == LINEAR:
+        if formula.operator and formula.operator.weighted:
             text = "index of " + " ".join(map(to_text, formula.arguments))
         for symbol, word in _SYMBOL_WORDS.items():
             text = text.replace(symbol, word)

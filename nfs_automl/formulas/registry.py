@@ -22,14 +22,24 @@ DEFAULT_OPERATORS = tuple(name for name in BUILT_IN if name not in ("sin", "cos"
 
 def resolve_operators(operators: Iterable[Any] | None) -> dict[str, Operator]:
     """Turn names, array functions and `Operator`s into operators by name."""
-    if isinstance(operators, (str, Operator)) or callable(operators):
-        operators = [operators]
     resolved: dict[str, Operator] = {}
-    for entry in DEFAULT_OPERATORS if operators is None else operators:
+    for entry in DEFAULT_OPERATORS if operators is None else _listed(operators):
         operator = _resolve(entry)
         if resolved.setdefault(operator.name, operator).function is not operator.function:
             raise InputError(f"Two operators are named {operator.name!r}. Rename one.")
     return resolved
+
+
+def operators_for_loading(own: Iterable[Any] | None) -> dict[str, Operator]:
+    """Every built-in operator, and the user's own, which keep a name that is now built in."""
+    entries = [entry for entry in _listed(own or ()) if not isinstance(entry, str)]
+    return {**BUILT_IN, **{operator.name: operator for operator in map(_as_operator, entries)}}
+
+
+def _listed(operators: Any) -> Iterable[Any]:
+    return (
+        [operators] if isinstance(operators, (str, Operator)) or callable(operators) else operators
+    )
 
 
 def _resolve(entry: Any) -> Operator:
@@ -39,17 +49,22 @@ def _resolve(entry: Any) -> Operator:
                 f"No operator is named {entry!r}. Choose from {listing(BUILT_IN, 99)}."
             )
         return BUILT_IN[entry]
-    if not isinstance(entry, Operator):
-        entry = Operator(getattr(entry, "__name__", repr(entry)), entry)
-    if entry.name not in BUILT_IN:
-        _check_own(entry)
-        return entry
-    if entry.function is not BUILT_IN[entry.name].function:
+    operator = _as_operator(entry)
+    if BUILT_IN.get(operator.name, operator) is not operator:
         raise InputError(
-            f"{entry.name!r} is the name of a built-in operator. Pass that name to use it, or "
+            f"{operator.name!r} is the name of a built-in operator. Pass that name to use it, or "
             "rename yours with Operator('another_name', function)."
         )
-    return BUILT_IN[entry.name]
+    return operator
+
+
+def _as_operator(entry: Any) -> Operator:
+    if not isinstance(entry, Operator):
+        entry = Operator(getattr(entry, "__name__", repr(entry)), entry)
+    if entry.name in BUILT_IN and entry.function is BUILT_IN[entry.name].function:
+        return BUILT_IN[entry.name]
+    _check_own(entry)
+    return entry
 
 
 def _check_own(operator: Operator) -> None:

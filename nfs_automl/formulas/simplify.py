@@ -18,7 +18,7 @@ _Terms = dict[Formula, Fraction]
 _SUMS = {ops.ADD: (1, 1), ops.SUBTRACT: (1, -1)}
 _PRODUCTS = {ops.MULTIPLY: (1, 1), ops.DIVIDE: (1, -1), ops.RECIPROCAL: (-1,), ops.SQUARE: (2,)}
 _IDEMPOTENT = (ops.ABS, ops.MIN_MAX)
-_NEVER_NEGATIVE = (ops.ABS, ops.SQUARE, ops.SQRT, ops.DISTANCE)
+_NEVER_NEGATIVE = (ops.ABS, ops.SQUARE, ops.SQRT, ops.DISTANCE, ops.HYPOT)
 
 
 def simplify(formula: Formula) -> Formula:
@@ -47,6 +47,8 @@ def _rewrite(formula: Formula) -> Formula | None:
     if operator == ops.DISTANCE:
         difference = simplify(apply(ops.SUBTRACT, *formula.arguments))
         return simplify(apply(ops.ABS, difference)) if difference.order < formula.order else None
+    if operator == ops.HYPOT:
+        return apply(ops.HYPOT, *sorted(map(_signed, formula.arguments), key=_position))
     if (operator, first.operator) == (ops.SQUARE, ops.SQRT):
         return first.arguments[0]
     if (operator, first.operator) == (ops.SQRT, ops.SQUARE):
@@ -58,6 +60,13 @@ def _rewrite(formula: Formula) -> Formula | None:
     if operator in _PRODUCTS or operator == ops.POWER:
         return _product(_collect(formula, _PRODUCTS))
     return None
+
+
+def _signed(formula: Formula) -> Formula:
+    """Without an outer absolute value."""
+    if formula.operator == ops.DISTANCE:
+        return apply(ops.SUBTRACT, *formula.arguments)
+    return formula.arguments[0] if formula.operator == ops.ABS else formula
 
 
 def rank_equivalents(formula: Formula) -> list[Formula]:

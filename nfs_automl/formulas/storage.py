@@ -16,7 +16,6 @@ import pandas as pd
 
 from nfs_automl.atomic import replacing
 from nfs_automl.errors import InputError
-from nfs_automl.formulas.arithmetic import LINEAR
 from nfs_automl.formulas.evaluation import fitted_parts
 from nfs_automl.formulas.features import Feature, FeatureSet
 from nfs_automl.formulas.formula import Formula, column
@@ -197,7 +196,7 @@ def _decode_formula(entry: Any, operators: Mapping[str, Operator], depth: int = 
             "Pass its function: load(path, operators=[...])."
         )
     operator = operators[name]
-    repeats = len(arguments) if operator == LINEAR else 1
+    repeats = len(arguments) if operator.weighted else 1
     if (len(arguments), len(constants)) != (
         repeats * operator.arity,
         repeats * len(operator.constants),

@@ -8,7 +8,8 @@ def _build(spec):
     if not isinstance(spec, tuple):
         return column(spec)
     operator = BUILT_IN[spec[0]]
-    return apply(operator, *map(_build, spec[1 : operator.arity + 1]), *spec[operator.arity + 1 :])
+    arity = len(spec) // 2 if operator.weighted else operator.arity
+    return apply(operator, *map(_build, spec[1 : arity + 1]), *spec[arity + 1 :])
 
 
 @pytest.fixture(scope="session")

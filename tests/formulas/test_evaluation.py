@@ -38,6 +38,8 @@ def table_of(frame, y=None, **types):
         (("modulo", "x", "y"), [1, nan, -2, nan]),
         (("log", "y"), [np.log(2), nan, nan, np.log(2)]),
         (("power", "x", 60.0), [1, 2.0**60, nan, nan]),
+        (("hypot", "x", "y"), [5**0.5, 2, 52**0.5, nan]),
+        (("monomial", "x", "y", 0.5, -1.0), [0.5, nan, nan, nan]),
         (("min_max", "y"), [1, 2 / 3, 0, 1]),
         (("z_subtract", "x", "y"), (FRAME.x - 3) / X_SPREAD - FRAME.y / Y_SPREAD),
         (("count", "key"), [3, 3, 3, 1]),
@@ -112,3 +114,13 @@ def test_a_label_never_reaches_the_encoding_of_its_own_row(build, seed, row):
     after = Evaluator(random_table(seed, changed)).matrix(formulas)[0]
     assert after[row] == before[row]
     assert (after != before).any()
+
+
+def test_repeats_count_a_training_row_as_they_count_a_new_one(build):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.random(8000), "key": rng.integers(4000, size=8000)})
+    formula, table = build(("repeats", "key")), table_of(frame[:4000])
+    both = Table(frame, table.columns.values(), identity=["x"])
+    values = Evaluator(both, fit_statistics([formula], table)).matrix([formula])
+    # Each has one training row with its key on average, and sees 7 of the 8 folds.
+    assert_allclose(values.reshape(2, -1).mean(axis=1), 7 / 8, atol=0.06)

@@ -17,6 +17,9 @@ from nfs_automl.formulas.printing import column_names, to_text
         (("z_add", ("add", "a", "b"), "{c}"), "z(a + b) + z(`{c}`)"),
         (("group_offset", "price", ("cross", "a", "b")), "price - mean(price by a & b)"),
         (("group_ratio", ("add", "a", "b"), "k"), "(a + b) / mean((a + b) by k)"),
+        (("linear", "a", "b + -c", "d", -2.0, 1.0, -1.0), "-2 * a + `b + -c` - d"),
+        (("monomial", "a", "b", "c", 1.0, 0.5, -1.0), "a * b^0.5 / c"),
+        (("monomial", "a", "b", -0.3, 1.0), "1 / a^0.3 * b"),
         (("target_rate", "shop", "yes"), "mean(target == 'yes' by shop)"),
     ],
 )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nfs_automl import InputError, Operator
-from nfs_automl.formulas.registry import resolve_operators
+from nfs_automl.formulas.registry import operators_for_loading, resolve_operators
 
 
 def centred(x):
@@ -45,3 +45,9 @@ def test_names_functions_and_operators_mix():
 def test_refusals(entry, message):
     with pytest.raises(InputError, match=message):
         resolve_operators([entry])
+
+
+def test_a_saved_operator_keeps_a_name_that_is_now_built_in():
+    own = Operator("hypot", blend)
+    assert operators_for_loading([own, "add"])["hypot"].function is blend
+    assert operators_for_loading(None)["hypot"].function is np.hypot
