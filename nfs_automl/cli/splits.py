@@ -34,13 +34,13 @@ def forward_splits(times: pd.Series, groups: pd.Series | None = None) -> list[Sp
     if not period.any():
         raise InputError(f"Column {times.name!r} holds one time only. --time needs at least two.")
     share = None if groups is None else pd.factorize(groups)[0] % max(len(ends), 2)
-    splits = []
+    splits, in_order = [], np.argsort(instants, kind="stable")
     for k in range(len(ends)):
         train, test = period <= k, period == k + 1
         if share is not None:
             train, test = train & (share != k), test & (share == k)
         if train.any() and test.any():
-            splits.append((np.flatnonzero(train), np.flatnonzero(test)))
+            splits.append((np.flatnonzero(train), in_order[test[in_order]]))
     if not splits:
         raise InputError("No later rows are in other groups. Use --group or --time, not both.")
     return splits

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Number
 from typing import Any
 
@@ -16,6 +17,7 @@ from nfs_automl.estimators.base import check_range
 from nfs_automl.estimators.searching import MIN_ROWS, FeatureSearch
 from nfs_automl.estimators.tables import Tables
 from nfs_automl.formulas.features import FeatureSet
+from nfs_automl.formulas.keyed import REPEATS
 from nfs_automl.formulas.registry import resolve_operators
 from nfs_automl.search.finishing import finish
 from nfs_automl.search.launch import run_search
@@ -26,6 +28,7 @@ from nfs_automl.table.table import Table
 from nfs_automl.table.target import Target
 
 MAX_ORDER = 20
+_MOST_ROWS_FOR_REPEATS = 200_000  # its statistic can have an entry for nearly every row
 # Held back from a budget: time to close, and for two passes over the table, one to fit the
 # statistics and one for `fit_transform`.
 _CLOSING_SECONDS, _SECONDS_PER_ROW = 0.25, 1e-6
@@ -198,6 +201,9 @@ class NeuralFeatureSearch(FeatureSearch):
         rng: np.random.Generator,
         outcome: Outcome,
     ) -> None:
+        if tables.size > _MOST_ROWS_FOR_REPEATS:
+            operators = {name: op for name, op in settings.operators.items() if op != REPEATS}
+            settings = replace(settings, operators=operators)
         searching = clock.less(_CLOSING_SECONDS + 2 * _pass_seconds(tables, clock))
         run_search(tables.sample, validation, settings, searching, rng, outcome)
 

@@ -184,6 +184,7 @@ class FeatureSearch(FormulaTransformer):
         spread = tables._replace(
             fit_statistics=lambda formulas, _: whole.fit_statistics(formulas, tables.sample),
             pass_seconds=seconds,
+            size=whole.size,
         )
         return spread, target, named
 

@@ -20,13 +20,14 @@ class Tables(NamedTuple):
     rows: np.ndarray  # the sample's positions in the target
     fit_statistics: Callable[[Sequence[Formula], Clock], Statistics]  # on the whole table
     pass_seconds: float  # about how long one pass over the whole table takes
+    size: int  # the whole table's rows
 
     @classmethod
     def in_memory(cls, whole: Table, sample: Table, rows: np.ndarray, row_seconds: float) -> Tables:
         def fit(formulas: Sequence[Formula], clock: Clock) -> Statistics:
             return fit_statistics(formulas, whole, clock)
 
-        return cls(sample, rows, fit, row_seconds * len(whole))
+        return cls(sample, rows, fit, row_seconds * len(whole), len(whole))
 
     def fitter(self, clock: Clock) -> Callable[[Sequence[Formula]], Statistics]:
         return lambda formulas: self.fit_statistics(formulas, clock)

@@ -86,6 +86,13 @@ class Booster:
         model = self._train(matrix, rows, stumps, _MOST_ROUNDS)
         return self._predict(model, matrix[rows])
 
+    def uses(self, formulas: Sequence[Formula], rows: np.ndarray) -> np.ndarray:
+        """How often small trees fitted to `rows` split on each feature."""
+        small = {"num_leaves": 6, "learning_rate": 0.3, "feature_fraction": 0.3}
+        rounds = max(_MOST_ROUNDS // self.objective.outputs, 10)
+        model = self._train(self._matrix(formulas, rows), rows, small, rounds)
+        return model.feature_importance("split")[-len(formulas) :]
+
     def fit(self, formulas: Sequence[Formula], split: Split, **settings: Any) -> Fit:
         """Train on one side of a split until the other stops improving."""
         train, test = split

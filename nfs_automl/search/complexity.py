@@ -11,7 +11,11 @@ from nfs_automl.table.values import Kind
 
 _CHARGE, _SHARE = 2.5, 0.05
 # Steps that are harder to read, and more apt to fit noise, cost more.
-_COSTS = {ops.MODULO: 3.0, ops.Z_ADD: 1.3, ops.Z_SUBTRACT: 1.3, ops.MIN: 1.2, ops.MAX: 1.2}
+_COSTS = {
+    ops.MODULO: 3.0,
+    **dict.fromkeys([ops.HYPOT, ops.Z_ADD, ops.Z_SUBTRACT], 1.3),
+    **dict.fromkeys([ops.MIN, ops.MAX], 1.2),
+}
 _GROUPED_COST = 2.0
 _HIGHEST_POWER = 4
 # Below these values the result is undefined, which a search would use as a hidden threshold.
@@ -29,11 +33,8 @@ def step_cost(operator: Operator) -> float:
 def cost(formula: Formula) -> float:
     if formula.operator is None:
         return 0.0
-    own = (
-        len(formula.arguments) - 1
-        if formula.operator == ops.LINEAR
-        else step_cost(formula.operator)
-    )
+    operator = formula.operator
+    own = len(formula.arguments) - 1 if operator.weighted else step_cost(operator)
     return own + sum(map(cost, formula.arguments))
 
 

@@ -12,6 +12,7 @@ from nfs_automl.search.rules import Rules, Vocabulary
 _HIDDEN = 32
 _LEARNING_RATE, _ENTROPY_BONUS, _REWARDED_SHARE = 0.02, 0.02, 0.3
 _BIAS_SPEED = 3  # which columns matter is the first thing to learn
+_RANK_PRIOR = 1.0  # and those that the base model uses most start ahead
 _FORBIDDEN = -1e4
 
 
@@ -42,11 +43,13 @@ class Controller(Policy):
         # Plain operators on two columns are likeliest to help, so they start ahead.
         prior = -vocabulary.step_costs - ~vocabulary.takes_operand
         self._operator_prior = torch.from_numpy(prior.astype(np.float32))
+        prior = -_RANK_PRIOR * np.log(2 + np.broadcast_to(vocabulary.ranks, operands))
+        self._operand_prior = torch.from_numpy(prior.astype(np.float32))
 
     @torch.enable_grad()
     def propose(self, count: int) -> Rules:
         self._log_probabilities: list[torch.Tensor] = []
-        operand_bias = _BIAS_SPEED * self._operand_bias
+        operand_bias = _BIAS_SPEED * self._operand_bias + self._operand_prior
         operator_bias = self._operator_bias + self._operator_prior
         start_logits = self._start_bias + operand_bias[: len(self._start_bias)]
         starts = self._choose(start_logits.expand(count, -1))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import stats
 
 from nfs_automl.formulas.evaluation import Evaluator
 from nfs_automl.formulas.formula import Formula
@@ -13,6 +14,7 @@ from nfs_automl.table.table import Table
 from nfs_automl.table.values import LARGEST, Kind
 
 _MAX_INDICATORS = 24
+_RANKED_VALUES = 1000
 
 
 def is_nominal(column: Column) -> bool:
@@ -83,3 +85,12 @@ def standardised(matrix: np.ndarray) -> np.ndarray:
     centred = (centred - centred.sum(axis=0) / np.maximum(known.sum(axis=0), 1)) * known
     spread = centred.std(axis=0)
     return centred / np.where(spread > 0, spread, 1)
+
+
+def standard_ranks(values: np.ndarray) -> np.ndarray:
+    """Ranks within each row's first values, scaled so that a dot product is a rank correlation."""
+    head = values[:, :_RANKED_VALUES]
+    ranks = np.where(
+        np.isnan(head), np.nan, stats.rankdata(np.nan_to_num(head, nan=np.inf), axis=1)
+    )
+    return standardised(ranks.T).T / np.sqrt(head.shape[1])

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from concurrent.futures import Executor
-from functools import partial
-from itertools import count, islice
+from itertools import count, islice, takewhile
 
 import numpy as np
 
@@ -24,12 +24,13 @@ from nfs_automl.search.selection import Judge, Selector
 from nfs_automl.search.settings import Outcome, Settings
 from nfs_automl.search.traits import is_tree_model
 from nfs_automl.search.tree_guide import TreeGuide
-from nfs_automl.search.validation import Validation
+from nfs_automl.search.validation import Validation, summed_by_block
 from nfs_automl.search.workbench import Workbench
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
-_USUAL_ROUNDS, _MOST_FAILURES, _MOST_DOUBLINGS = 2, 4, 4
+_PROMISING_FALL = 0.2
+_MOST_FAILURES, _MOST_DOUBLINGS = 4, 4
 # Each policy trains on this many rows, for this many batches, and hands on this many formulas.
 _POLICY_ROWS, _BATCHES, _FINDS = 3000, 10, 100
 
@@ -61,7 +62,7 @@ class Engine:
                 self._judge(booster, columns, validation), booster, validation
             )
         # With more columns, ranking and judging take a few times as long as the base model did.
-        self._selection_seconds = 5 * clock.spent["base model"]
+        self._selection_seconds = 6 * clock.spent["base model"]
 
         operators = {
             name: op
@@ -81,38 +82,41 @@ class Engine:
         estimator, scoring, table = self._settings.estimator, self._settings.scoring, booster.table
         fits = booster.cross_validate([], validation.folds)
         if estimator is None and scoring is None:
-            return partial(booster.losses, splits=validation.splits)
+            assert table.target is not None
+            summed = summed_by_block(table.target, validation, self._rng)
+            return lambda formulas: summed(booster.losses(formulas, validation.splits))
         if estimator is None:
             estimator = default_estimator(booster.objective.is_regression, fits)
         resources = self._clock, self._pool, self._rng
-        return Learner(estimator, scoring, table, columns, validation.splits, *resources).losses
+        return Learner(estimator, scoring, table, columns, validation, *resources).losses
 
     def run(self) -> None:
-        """Run a round, and another if it helped. A budget buys longer ones until several fail."""
+        """Run a round, and another if it gained much. A budget buys longer ones until some fail."""
+        effort = self._settings.effort
+        if self._round(effort, afresh=True) and self._selector.fall > _PROMISING_FALL:
+            self._round(effort, afresh=False)
         failures = 0
-        for done in count():
-            usual = done < _USUAL_ROUNDS and not failures
-            if not usual and (not self._clock.limited or failures >= _MOST_FAILURES):
+        for done in count(1):
+            if not self._clock.limited or failures >= _MOST_FAILURES:
                 return
-            effort = self._settings.effort * (1 if usual else 2 ** min(done, _MOST_DOUBLINGS))
-            failures = 0 if self._round(effort) else failures + 1
+            longer = effort * 2 ** min(done, _MOST_DOUBLINGS)
+            failures = 0 if self._round(longer, afresh=True) else failures + 1
 
-    def _round(self, effort: float) -> bool:
-        kept = list(self._outcome.worth)
+    def _round(self, effort: float, afresh: bool) -> bool:
+        before = self._outcome.worth
+        kept = list(before)
         with self._clock.phase("searching"):
-            sources = self._guide.sources(kept)
+            sources = self._guide.sources(kept, afresh)
             found = self._explore(sources, kept, effort)
         with self._clock.phase("shortlisting"):
-            new = self._shortlist(found, sources)
+            new = self._shortlist(found, sources, effort)
         with self._clock.phase("selecting"):
-            worth = self._guide.rank(kept, new)
-            improved = False
-            leaders = dict(islice(worth.items(), self._settings.max_features))
-            for chosen in self._selector.improvements(leaders):
-                self._outcome.worth = {formula: worth[formula] for formula in chosen}
-                improved = True
+            for trial in self._guide.trials(kept, new, afresh):
+                worth = self._guide.worth(trial[: self._settings.max_features])
+                for chosen in self._selector.improvements(worth):
+                    self._outcome.worth = {formula: worth[formula] for formula in chosen}
         self._outcome.reason = "no formula improved the model on rows that the search had not seen"
-        return improved
+        return self._outcome.worth is not before
 
     def _explore(self, sources: list[Source], kept: list[Formula], effort: float) -> list[Formula]:
         """Train a policy on each source, side by side."""
@@ -125,9 +129,7 @@ class Engine:
             )
             for source in sources
         ]
-        # A round cut short finds nothing, so selection gets a good margin on its estimate.
-        left = self._clock.remaining if self._clock.limited else 0.0
-        deadline = self._clock.less(min(self._selection_seconds + 0.2 * left, 0.85 * left))
+        deadline = self._deadline(0.4)
         for _ in range(max(1, round(effort * _BATCHES))):
             self._clock.check()
             list(self._pool.map(Explorer.train, explorers))
@@ -135,7 +137,12 @@ class Engine:
                 break
         self._outcome.curves += [explorer.curve for explorer in explorers]
         found = (formula for explorer in explorers for formula in explorer.best(_FINDS))
-        return [*map(self._bench.simplified, found)]
+        return [*map(self._bench.simplified, dict.fromkeys(found))]
+
+    def _deadline(self, spared: float) -> Clock:
+        """A round cut short finds nothing, so this leaves time to select, and a share to spare."""
+        left = self._clock.remaining if self._clock.limited else 0.0
+        return self._clock.less(min(self._selection_seconds + spared * left, 0.85 * left))
 
     def _policy(self, vocabulary: Vocabulary) -> Policy:
         arguments = (
@@ -149,18 +156,24 @@ class Engine:
 
         return Controller(*arguments)
 
-    def _shortlist(self, found: list[Formula], sources: list[Source]) -> list[Formula]:
-        """Score candidates on all the searched rows, and keep those that add to each other."""
+    def _shortlist(
+        self, found: list[Formula], sources: list[Source], effort: float
+    ) -> list[Formula]:
+        """Score candidates on all the searched rows: the best, and those that add to each other."""
         bench, rows = self._bench, len(self._bench.table)
-        encodings = bench.encodings(sources[-1].proxy(rows))
         written = [formula for formula in bench.permitted(found) if formula.operator]
+        listed = [*bench.readings, *bench.repeats(), *bench.encodings(sources[-1].proxy(rows))]
+        bench = bench.knowing([*listed, *written])
+        head, deadline = bench.on_first(_POLICY_ROWS), self._deadline(0.4)
 
         def best_for(source: Source) -> list[Formula]:
-            proxy = source.proxy(rows)
-            polished = [polish([*bench.readings, *written], bench, proxy)] if written else []
-            picked = bench.pick(
-                [*polished, *bench.readings, *encodings, *written], source.proxy(rows), source.picks
-            )
-            return [*polished, *(prune(f, bench, proxy) for f in picked if f not in polished)]
+            proxy, quick = source.proxy(rows), source.proxy(_POLICY_ROWS)
+            allowed = range(math.ceil(effort * source.turns))
+            turns = takewhile(lambda turn: not turn or deadline.remaining > 0, allowed)
+            polished = [polish([*bench.readings, *written], head, quick, turns)] if written else []
+            picked = bench.pick([*polished, *listed, *written], source.proxy(rows), source.picks)
+            leaders = islice(bench.ranked(written, proxy.score), source.picks)
+            others = dict.fromkeys(f for f in [*picked, *leaders] if f not in polished)
+            return [*polished, *(prune(formula, bench, proxy) for formula in others)]
 
         return [f for picked in self._pool.map(best_for, sources) for f in picked if f.operator]

@@ -14,7 +14,7 @@ from nfs_automl.search.proxy import Proxy
 from nfs_automl.search.returns import lambda_returns
 from nfs_automl.search.rules import Rules
 
-_BATCH = 256
+_BATCH, _FEWEST_RULES = 256, 32
 _WEAR = 0.05
 
 
@@ -63,13 +63,15 @@ class Explorer:
     def _score(self, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
         """The score of every prefix, and its merit: the score less the cost of its steps."""
         scores, merits = np.zeros((2, *rules.operators.shape))
-        costs = self.policy.vocabulary.prefix_costs(rules)
-        for step, (values, of_rule) in enumerate(
-            self.policy.vocabulary.run(rules, self.policy.steps)
-        ):
+        vocabulary, going = self.policy.vocabulary, np.ones(len(scores), dtype=bool)
+        costs = vocabulary.prefix_costs(rules)
+        for step, (values, of_rule) in enumerate(vocabulary.run(rules, self.policy.steps, going)):
             alive = of_rule >= 0
             scores[alive, step] = self.proxy.score(values)[of_rule[alive]]
             merits[alive, step] = net_of_cost(scores[alive, step], costs[alive, step])
+            # A long formula is rarely found from a poor start, so only the better half goes on.
+            if step >= 1 and alive.sum() > _FEWEST_RULES:
+                going &= merits[:, step] >= np.median(merits[alive, step])
         return scores, merits
 
     def _rises(self, rules: Rules, merits: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Callable, NamedTuple
 
 from nfs_automl.formulas.formula import Formula
@@ -17,15 +17,25 @@ class Source(NamedTuple):
 
     proxy: Callable[[int], Proxy]  # makes a fresh proxy on the first so many searched rows
     picks: int  # how many candidates it may put forward
+    turns: int = 2  # how many of its best formulas are edited
 
 
 class Guide(ABC):
     """Steers the search for one family of learners."""
 
     @abstractmethod
-    def sources(self, kept: Sequence[Formula]) -> list[Source]:
-        """Views of what a model with the kept features still gets wrong."""
+    def sources(self, kept: Sequence[Formula], afresh: bool) -> list[Source]:
+        """Views of what a model with the kept features gets wrong and, `afresh`, of the label."""
 
     @abstractmethod
-    def rank(self, kept: Sequence[Formula], new: Sequence[Formula]) -> dict[Formula, float]:
-        """The useful features with their worth, best first."""
+    def trials(
+        self, kept: Sequence[Formula], new: Sequence[Formula], afresh: bool
+    ) -> Iterator[list[Formula]]:
+        """Sets of features that are worth testing, each with its best first.
+
+        `new` holds the candidates of each source in turn, with the source's best first.
+        """
+
+    @abstractmethod
+    def worth(self, formulas: Sequence[Formula]) -> dict[Formula, float]:
+        """How much loss each of some ranked features removes beside the others."""

@@ -1,50 +1,82 @@
-"""Short linear indices: weighted sums of a few columns, fitted to gradients."""
+"""Short indices fitted to the label: weighted sums of a few columns, and products of powers."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nfs_automl.formulas.arithmetic import LINEAR
+from nfs_automl.formulas.arithmetic import LINEAR, MONOMIAL
 from nfs_automl.formulas.formula import Formula, apply
 from nfs_automl.search.design import standardised
+from nfs_automl.search.workbench import Workbench
 
 MAX_TERMS = 6
 _RIDGE = 1e-3
 _LEAST_ROWS = 30
 _LEAST_CHI_SQUARED = 10
+_HALVED_COLUMNS = 3
+_LEAST_SPAN = 1.5  # a column whose values span a smaller ratio would need an unreadable power
 
 
-def linear_indices(
-    operands: Sequence[Formula],
-    values: np.ndarray,
-    gradients: np.ndarray,
-    hessians: np.ndarray,
-    max_order: int,
-) -> list[Formula]:
-    """For each column of `gradients`, the forward selection of operands that explains it best."""
-    if len(hessians) < _LEAST_ROWS:
-        return []
+def indices(bench: Workbench, gradients: np.ndarray, hessians: np.ndarray) -> list[Formula]:
+    """Indices of the label's gradients: on all rows, and on each half of the strongest columns."""
+    target, numbers = bench.table.target, bench.numbers
+    assert target is not None
+    values = bench.values(numbers).astype(float)
     known = np.isnan(values).mean(axis=1) < 0.2
-    values, operands = values[known].astype(float), [o for o, ok in zip(operands, known) if ok]
-    if len(operands) < 2:
-        return []
-    spreads = np.nanstd(values, axis=1)
+    values, numbers = values[known], [numbers[i] for i in np.flatnonzero(known)]
+    least, greatest = np.nanmin(values, axis=1), np.nanmax(values, axis=1)
+    positive = np.flatnonzero((least > 0) & (greatest > _LEAST_SPAN * least))
+    is_amount = target.classes is None and target.values.min() > 0
+    of_logs = (np.log(target.values) * hessians)[:, None] if is_amount else gradients
+
+    most = min(MAX_TERMS, bench.max_order + 1)
+    found = []
+    for rows in _regions(values[: _HALVED_COLUMNS // gradients.shape[1]], len(hessians)):
+        if LINEAR.name in bench.operators:
+            for chosen, weights in _fits(values[:, rows], gradients[rows], hessians[rows], most):
+                found.append(_sum([numbers[i] for i in chosen], weights))
+        if MONOMIAL.name in bench.operators:
+            logs = np.log(values[positive][:, rows])
+            for chosen, powers in _fits(logs, of_logs[rows], hessians[rows], most):
+                found.append(_product([numbers[i] for i in positive[chosen]], powers))
+    return found
+
+
+def _regions(columns: np.ndarray, rows: int) -> list[np.ndarray]:
+    lows = [column <= np.nanmedian(column) for column in columns]
+    return [np.ones(rows, dtype=bool), *(half for low in lows for half in (low, ~low))]
+
+
+def _sum(terms: Sequence[Formula], weights: np.ndarray) -> Formula:
+    return apply(LINEAR, *terms, *(float(f"{weight:.3g}") for weight in weights / weights[0]))
+
+
+def _product(factors: Sequence[Formula], powers: np.ndarray) -> Formula:
+    """Scaled so that the largest power is 1 and comes first, with the divisors last."""
+    powers = powers / max(powers, key=abs)
+    order = np.argsort(-powers, kind="stable")
+    return apply(
+        MONOMIAL, *(factors[i] for i in order), *(float(f"{p:.2g}") for p in powers[order])
+    )
+
+
+def _fits(
+    values: np.ndarray, gradients: np.ndarray, hessians: np.ndarray, most: int
+) -> Iterator[tuple[list[int], np.ndarray]]:
+    """For each column of `gradients`, the few rows of `values` that explain it, with weights."""
+    if len(hessians) < _LEAST_ROWS or len(values) < 2:
+        return
     terms = standardised(values.T)
     terms -= np.average(terms, axis=0, weights=hessians)
-    gram = terms.T @ (terms * hessians[:, None]) + _RIDGE * hessians.sum() * np.eye(len(operands))
-    indices = []
+    gram = terms.T @ (terms * hessians[:, None]) + _RIDGE * hessians.sum() * np.eye(len(values))
     for gradient in gradients.T - np.outer(gradients.sum(axis=0), hessians / hessians.sum()):
         pull = gradient @ terms
-        chosen = _forward_selection(
-            gram, pull, (gradient**2 / hessians).sum(), len(terms), min(MAX_TERMS, max_order + 1)
-        )
+        chosen = _forward_selection(gram, pull, (gradient**2 / hessians).sum(), len(terms), most)
         if len(chosen) > 1:
-            weights = np.linalg.solve(gram[np.ix_(chosen, chosen)], pull[chosen]) / spreads[chosen]
-            rounded = [float(f"{weight:.3g}") for weight in weights / weights[0]]
-            indices.append(apply(LINEAR, *(operands[i] for i in chosen), *rounded))
-    return indices
+            weights = np.linalg.solve(gram[np.ix_(chosen, chosen)], pull[chosen])
+            yield chosen, weights / np.nanstd(values[chosen], axis=1)
 
 
 def _forward_selection(

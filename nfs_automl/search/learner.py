@@ -28,7 +28,7 @@ from nfs_automl.search.traits import (
     weight_argument,
     weighted_score,
 )
-from nfs_automl.search.validation import Split, blocked_split
+from nfs_automl.search.validation import Validation, blocked_split
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
@@ -56,7 +56,7 @@ class Learner:
         scoring: Any,
         table: Table,
         columns: Sequence[Column],
-        splits: list[Split],
+        validation: Validation,
         clock: Clock,
         pool: Executor,
         rng: np.random.Generator,
@@ -71,7 +71,10 @@ class Learner:
         self._fill, self._clip = rejects_missing(estimator), not is_tree_model(estimator)
         self._inputs = self._encoded([column for column in table.usable if column in columns])
         self._weighted = np.ptp(self._target.weights) > 0
-        self._splits = [blocked_split(self._target, split, rng) for split in splits]
+        self._splits = [
+            blocked_split(self._target, split, validation.independent, rng)
+            for split in validation.splits
+        ]
         self._seconds_per_cell = 0.0
         self._most_rows = len(table)
         if clock.limited:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Callable
 
 import numpy as np
@@ -43,13 +43,13 @@ class LinearGuide(Guide):
         self._worth: dict[Formula, float] = {}
         self._fits: dict[tuple[Formula, ...], Callable[[int], Proxy]] = {}
 
-    def sources(self, kept: Sequence[Formula]) -> list[Source]:
+    def sources(self, kept: Sequence[Formula], afresh: bool) -> list[Source]:
         """The errors left once each column has its best curve, so that rules go after the rest."""
         self._fits.clear()
         proxy = self._proxies(kept)(len(self._rows))
-        curves = [
+        curves = self._bench.permitted(
             apply(op, x) for op in self._bench.steps if op.arity == 1 for x in self._bench.numbers
-        ]
+        )
         self._curves = self._bench.pick(
             [*curves, *self._bench.readings], proxy, ERROR_PICKS, _LEAST_SCORE
         )
@@ -57,7 +57,9 @@ class LinearGuide(Guide):
             Source(self._proxies(terms), ERROR_PICKS) for terms in (kept, [*kept, *self._curves])
         ]
 
-    def rank(self, kept: Sequence[Formula], new: Sequence[Formula]) -> dict[Formula, float]:
+    def trials(
+        self, kept: Sequence[Formula], new: Sequence[Formula], afresh: bool
+    ) -> Iterator[list[Formula]]:
         """Select forwards, with and without the curves first, and then remove what is idle."""
         fresh, rows = self._proxies(kept), len(self._rows)
         after_curves = self._proxies([*kept, *self._curves])(rows)
@@ -67,11 +69,10 @@ class LinearGuide(Guide):
         ]
         needed = self._needed(list({**self._curves, **picked[0], **picked[1]}), fresh(rows))
         self._worth.update(self._bench.pick(needed, fresh(rows), len(needed)))
-        return {
-            formula: self._worth[formula]
-            for formula in [*kept, *self._worth]
-            if formula in (*kept, *needed)
-        }
+        yield [*kept, *(f for f in self._worth if f in needed and f not in kept)]
+
+    def worth(self, formulas: Sequence[Formula]) -> dict[Formula, float]:
+        return {formula: self._worth[formula] for formula in formulas}
 
     def _needed(self, formulas: list[Formula], proxy: Proxy) -> list[Formula]:
         """Drop each formula that adds nothing to the others, the costliest first."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from nfs_automl.table.target import Target
 
@@ -72,6 +72,14 @@ class Objective:
         return (goals - chances) * weights[:, None], (
             curvature + 0.1 * curvature.mean() + 1e-9
         ) * weights
+
+    def label_signal(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The derivatives for a constant model. A number's are those of its rank, made normal."""
+        if not self.is_regression:
+            return self.derivatives(self.constant(rows, len(rows)), rows)
+        scores = special.ndtri(stats.rankdata(self.labels[rows]) / (len(rows) + 1))
+        weights = self.weights[rows]
+        return ((scores - np.average(scores, weights=weights)) * weights)[:, None], weights
 
     def _goals(self, rows: np.ndarray) -> np.ndarray:
         labels = self.labels[rows, None]

@@ -45,6 +45,7 @@ class Vocabulary:
     keys: Sequence[Formula] = ()
     key_values: Sequence[Keys] = ()
     readable: bool = False  # whether a second fitted statistic or a domain error ends a rule
+    ranks: Sequence[int] | int = 0  # how far each operand is from being the strongest of its kind
 
     def __post_init__(self) -> None:
         self.operands = [*self.numbers, *self.keys]
@@ -77,15 +78,21 @@ class Vocabulary:
         added = of_steps + of_operands[rules.operands] * self.takes_operand[rules.operators]
         return of_operands[rules.starts, None] + added.cumsum(axis=1)
 
-    def run(self, rules: Rules, max_order: int) -> Iterator[Prefixes]:
-        """Compute a batch step by step, with one array call per operator."""
+    def run(
+        self, rules: Rules, max_order: int, going: np.ndarray | bool = True
+    ) -> Iterator[Prefixes]:
+        """Compute a batch step by step, with one array call per operator.
+
+        Between steps, the caller can end a rule by clearing its flag in `going`.
+        """
         live = self._running_total(rules, 1, self._operand_orders) <= max_order
         if self.readable:
             live &= (
                 self._running_total(rules, self._fitted[rules.operators], self._operand_fits) <= 1
             )
         values, of_rule = self.number_values, rules.starts
-        for operators, operands, alive in zip(rules.operators.T, rules.operands.T, live.T):
+        for operators, operands, allowed in zip(rules.operators.T, rules.operands.T, live.T):
+            alive = allowed & going
             if not alive.any():
                 return
             shape = (len(self.operators), len(self.operands), len(values))

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Callable, NamedTuple
 
 import numpy as np
+from scipy import stats
 
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.search.booster import Booster
 from nfs_automl.search.complexity import cost
+from nfs_automl.search.design import standardised
 from nfs_automl.search.validation import Split, Validation
 
 Losses = list[np.ndarray]  # per split, the loss of each test row or block of rows
 Judge = Callable[[Sequence[Formula]], Losses]
 
-_CORE_SHARE = 0.1  # of the best feature's worth
-_NEARLY_ALL = 0.98
+_CORE_SIZE, _CORE_SHARE = 5, 0.05  # the share is of the best feature's worth
+_NEARLY_ALL = 0.93
 # The bars, in standard errors of the paired losses.
 _LOWEST_BAR, _HIGHEST_BAR, _BAR_PER_NOISE = 1.25, 3.5, 30
-_NO_WORSE_BAR, _SIGNAL_BAR = -1.0, 2.5
+_NO_WORSE_BAR, _SWAP_BAR, _SIGNAL_BAR, _RANK_BAR = -0.5, 1.0, 2.5, 4.0
+_UNCAPPED = 0.99  # the share of changes in squared error that count in full
 _DOUBT_PER_STEP = 10  # per nat of unexplained loss
 _DECISIVE_FALL, _DECISIVE_BAR = 0.4, 2.0  # so large a fall is itself the main source of the noise
 
@@ -31,75 +35,102 @@ class Change(NamedTuple):
     noise: float  # its standard error, as a share of the loss
 
 
-def compare(before: Losses, after: Losses) -> Change:
+def compare(before: Losses, after: Losses, uncapped: float = 1.0) -> Change:
+    """A paired t-test, in which all but the `uncapped` share of changes are cut down to those."""
     old, new = (np.concatenate(losses, dtype=float) for losses in (before, after))
     scored = np.isfinite(old) & np.isfinite(new)
     if scored.sum() < 2:
         return Change(0.0, np.inf)
     falls, level = old[scored] - new[scored], old[scored].mean()
+    cap = np.quantile(np.abs(falls), uncapped)
+    falls = falls.clip(-cap, cap)
     error = max(falls.std(ddof=1) / np.sqrt(len(falls)), 1e-150)
     # A negative loss is a negated score such as accuracy, whose room to improve ends at 1.
     room = min(abs(level), abs(1 + level))
     return Change(falls.mean() / error, error / max(room, 1e-150))
 
 
+def _rank_agreement(predictions: np.ndarray, labels: np.ndarray) -> float:
+    """A rank correlation, in standard errors."""
+    first, second = standardised(stats.rankdata([predictions, labels], axis=1).T).T
+    return float(first @ second / np.sqrt(len(labels)))
+
+
 class Selector:
     """Holds the losses of the best set so far, and tests others against them."""
 
     def __init__(self, judge: Judge, booster: Booster, validation: Validation) -> None:
-        self._judge = judge
+        self._judge = cache(judge)
         self._booster = booster
         self._validation = validation
         self._unseen = slice(-validation.n_unseen, None)
         self._kept: list[Formula] = []
-        self._losses = judge([])
+        self._losses = self._first_losses = judge([])
         # How much the inputs leave unexplained: the log loss, or half a nat for a Gaussian error.
         base = np.concatenate(booster.losses([], validation.folds))
         self._nats = max(len(base) / 2 if booster.objective.is_regression else base.sum(), 1.0)
 
+    @property
+    def fall(self) -> float:
+        """The share of the loss that the kept features remove."""
+        change = compare(self._first_losses, self._losses)
+        return change.t * change.noise
+
     def improvements(self, worth: dict[Formula, float]) -> Iterator[list[Formula]]:
         """Try the features together and then their core alone, yielding each set that is kept."""
         trial, first = list(worth), not self._kept
-        if set(trial) <= set(self._kept):
+        if set(trial) == set(self._kept) or not trial:
             return
-        won = self._keep_if(self._is_better, trial)
+        won = self._keep_if_better(trial)
         if won:
             yield trial
-        core = [formula for formula in trial if worth[formula] >= _CORE_SHARE * max(worth.values())]
+        leaders = sorted(trial, key=lambda formula: -worth[formula])[:_CORE_SIZE]
+        core = [formula for formula in leaders if worth[formula] >= _CORE_SHARE * worth[leaders[0]]]
         rest_is_idle = sum(worth[formula] for formula in core) >= _NEARLY_ALL * sum(worth.values())
-        if won and rest_is_idle and core != trial:
-            if self._keep_if(self._is_no_worse, core):
-                yield core
-        elif first and 2 * len(core) <= len(trial) and self._keep_if(self._is_better, core):
+        worth_testing = rest_is_idle if won else first and self._is_no_worse(trial)
+        if len(core) < len(trial) and worth_testing and self._keep_if_better(core):
             yield core
 
-    def _keep_if(
-        self, passes: Callable[[Losses, list[Formula]], bool], trial: list[Formula]
-    ) -> bool:
-        losses = self._judge(trial)
-        if not (passes(losses, trial) and self._label_is_predictable(trial)):
+    def _keep_if_better(self, trial: list[Formula]) -> bool:
+        """A few features replace more unless they are worse. Any others must prove better."""
+        steps, kept_steps = (sum(map(cost, formulas)) for formulas in (trial, self._kept))
+        is_plainer = len(trial) <= _CORE_SIZE and steps <= kept_steps
+        passes = self._is_no_worse(trial) and (is_plainer or self._is_better(trial))
+        if not (passes and self._label_is_predictable(trial)):
             return False
-        self._kept, self._losses = trial, losses
+        self._kept, self._losses = trial, self._judge(tuple(trial))
         return True
 
-    def _is_better(self, losses: Losses, trial: list[Formula]) -> bool:
+    def _is_better(self, trial: list[Formula]) -> bool:
         """All splits give the precise comparison, and the unseen ones the unbiased.
 
         The noisier the first, the more a mistake costs, so the higher its bar. The more steps
         were chosen for what the label can tell, the more it is flattered, so the more the second
         must confirm it.
         """
-        overall = compare(self._losses, losses)
+        losses = self._judge(tuple(trial))
+        overall = self._change(self._losses, losses)
         bar = min(_LOWEST_BAR + _BAR_PER_NOISE * overall.noise, _HIGHEST_BAR)
         if overall.t * overall.noise > _DECISIVE_FALL:
             bar = min(bar, _DECISIVE_BAR)
+        if len(trial) <= len(self._kept):
+            bar = _SWAP_BAR
         steps = sum(cost(formula) for formula in trial if formula not in self._kept)
         doubt = min(_DOUBT_PER_STEP * steps / self._nats, 1.0)
-        unseen = compare(self._losses[self._unseen], losses[self._unseen])
-        return overall.t - (1 + 2 * doubt) * max(doubt - unseen.t, 0) > bar
+        unseen = self._change(self._losses[self._unseen], losses[self._unseen])
+        shortfall = (1 + 2 * doubt) * max(doubt - unseen.t, 0)
+        return overall.t - shortfall > bar
 
-    def _is_no_worse(self, losses: Losses, trial: list[Formula]) -> bool:
-        return compare(self._losses, losses).t > _NO_WORSE_BAR
+    def _change(self, before: Losses, after: Losses) -> Change:
+        """A few wild labels can drown what all other rows agree on, so they get half a say."""
+        plain = compare(before, after)
+        if not self._booster.objective.is_regression:
+            return plain
+        capped = compare(before, after, _UNCAPPED)
+        return Change((plain.t + capped.t) / 2, capped.noise)
+
+    def _is_no_worse(self, trial: list[Formula]) -> bool:
+        return compare(self._losses, self._judge(tuple(trial))).t > _NO_WORSE_BAR
 
     def _label_is_predictable(self, trial: list[Formula]) -> bool:
         """Among enough formulas some fit any label, so a model must beat a constant fairly."""
@@ -109,6 +140,13 @@ class Selector:
 
     def _beats_constant(self, formulas: list[Formula], splits: list[Split], which: slice) -> bool:
         objective = self._booster.objective
+        if objective.is_regression:  # by ranks, since no tree predicts a skewed label's extremes
+            fits = self._booster.cross_validate(formulas, splits)[which]
+            scores = [
+                _rank_agreement(fit.predictions[:, 0], objective.labels[test])
+                for fit, (_, test) in zip(fits, splits[which])
+            ]
+            return bool(np.sum(scores) / np.sqrt(len(scores)) > _RANK_BAR)
         chance = [
             objective.losses(objective.constant(train, len(test)), test)
             for train, test in splits[which]

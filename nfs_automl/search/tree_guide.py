@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from nfs_automl.formulas.arithmetic import LINEAR
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.formulas.simplify import rank_equivalents
 from nfs_automl.search import design
 from nfs_automl.search.booster import Booster
 from nfs_automl.search.guide import ERROR_PICKS, Guide, Source
-from nfs_automl.search.indices import linear_indices
+from nfs_automl.search.indices import indices
+from nfs_automl.search.pairs import pairs
 from nfs_automl.search.proxy import HistogramProxy
 from nfs_automl.search.validation import Validation
 from nfs_automl.search.workbench import Workbench
 
 _SAME_RANKS = 0.995
-_LABEL_PICKS = 6
-_HALVED_COLUMNS = 3
+_LABEL_PICKS, _LABEL_TURNS = 6, 6
+_RIVAL_SHARE = 0.97
+_CROWD = 10
 
 
 class TreeGuide(Guide):
@@ -32,11 +34,12 @@ class TreeGuide(Guide):
         rows = validation.searched
         constant = booster.objective.constant(rows, len(rows))
         self._label = booster.objective.derivatives(constant, rows)
+        self._ranked_label = booster.objective.label_signal(rows)
 
-    def sources(self, kept: Sequence[Formula]) -> list[Source]:
+    def sources(self, kept: Sequence[Formula], afresh: bool) -> list[Source]:
         """The full model's errors, and an additive model's, which show half-learnt interactions.
 
-        At first there is also the label itself, for a formula that sums up the whole signal.
+        The label itself is for a formula that sums up the whole signal.
         """
         rows, objective = self._validation.searched, self._booster.objective
         full = self._booster.out_of_fold(kept, self._validation.folds)[rows]
@@ -45,60 +48,77 @@ class TreeGuide(Guide):
             _histograms(*objective.derivatives(scores, rows), ERROR_PICKS)
             for scores in (additive, full)
         ]
-        return sources if kept else [_histograms(*self._label, _LABEL_PICKS), *sources]
+        label = _histograms(*self._ranked_label, _LABEL_PICKS)._replace(turns=_LABEL_TURNS)
+        return [label, *sources] if afresh else sources
 
-    def rank(self, kept: Sequence[Formula], new: Sequence[Formula]) -> dict[Formula, float]:
-        """Rank by the gain of their splits in one model that has them all."""
+    def trials(
+        self, kept: Sequence[Formula], new: Sequence[Formula], afresh: bool
+    ) -> Iterator[list[Formula]]:
+        """The leading formula alone if it rivals the whole model, and then the most used.
+
+        Target encodings are noisy, and many of them can crowd out exact formulas. Then the most
+        used of the others are a set of their own.
+        """
         new = [*map(self._upright, new)]
-        formulas = [
-            *kept,
-            *self._distinct([*new[:1], *([] if kept else self._indices()), *new[1:]], kept),
-        ]
-        if len(formulas) == len(kept):
-            return {}
-        split = (self._validation.searched, self._validation.unseen)
-        worth = self._booster.fit(formulas, split, feature_fraction=1.0).importances[
-            -len(formulas) :
-        ]
-        return {formulas[i]: worth[i] for i in np.argsort(-worth, kind="stable") if worth[i] > 0}
+        leader = self._distinct(new[:1] if afresh else kept[:1])
+        if afresh and leader and self._rivals_model(*leader):
+            yield leader
+        candidates = self._distinct([*leader, *kept, *self._standard, *new])
+        used = self._most_used(candidates, leader)
+        yield used
+        plain = [formula for formula in candidates if not formula.uses_target]
+        if min(len(plain), sum(formula.uses_target for formula in used[: _CROWD * 3])) >= _CROWD:
+            yield self._most_used(plain, leader)
 
-    def _indices(self) -> list[Formula]:
-        """Linear indices of the label: on all rows, and on each half of the strongest columns."""
-        if LINEAR.name not in self._bench.operators:
+    @cached_property
+    def _standard(self) -> list[Formula]:
+        return [*indices(self._bench, *self._label), *pairs(self._bench)]
+
+    def _most_used(self, formulas: list[Formula], leader: Sequence[Formula]) -> list[Formula]:
+        """Rank by use in many small trees, each of which is offered a part of the columns.
+
+        Trees gain from variety, and this finds more of it than the gain of splits does.
+        """
+        if not formulas:
             return []
-        numbers, (gradients, hessians) = self._bench.numbers, self._label
-        values = self._bench.values(numbers)
-        parts = [np.ones(len(hessians), dtype=bool)]
-        for column in values[: _HALVED_COLUMNS // gradients.shape[1]]:
-            low = column <= np.nanmedian(column)
-            parts += [low, ~low]
-        return [
-            index
-            for rows in parts
-            for index in linear_indices(
-                numbers, values[:, rows], gradients[rows], hessians[rows], self._bench.max_order
-            )
-        ]
+        uses = self._booster.uses(formulas, self._validation.searched)
+        used = [formulas[i] for i in np.argsort(-uses, kind="stable") if uses[i]]
+        # The leader needs the finest bins, or its near copies would take its credit.
+        return sorted(used, key=lambda formula: formula not in leader)
+
+    def _rivals_model(self, formula: Formula) -> bool:
+        """Whether one formula tells about as much of the label as a model of all the inputs."""
+        if self._booster.objective.outputs > 1:
+            return False
+        model = self._booster.out_of_fold([], self._validation.folds)[self._validation.searched]
+        values = np.r_[self._bench.values([formula]), model.T.astype(np.float32)]
+        own, whole = HistogramProxy(*self._ranked_label).score(values)
+        return bool(own > _RIVAL_SHARE * whole)
+
+    def worth(self, formulas: Sequence[Formula]) -> dict[Formula, float]:
+        fits = self._booster.cross_validate(formulas, self._validation.folds)
+        gains = np.sum([fit.importances for fit in fits], axis=0)
+        return dict(zip(formulas, gains[len(gains) - len(formulas) :]))
 
     def _upright(self, formula: Formula) -> Formula:
         """Of a ratio's spellings that trees cannot tell apart, one that rises with the label."""
         options = self._bench.permitted(rank_equivalents(formula))
         if len(options) < 2:
             return formula
-        own, *ranks = _standard_ranks(self._bench.values([formula, *options]))
+        own, *ranks = design.standard_ranks(self._bench.values([formula, *options]))
         label = self._label[0][: len(own), 0]
         rising = (o for o, r in zip(options, ranks) if abs(r @ own) > 0.9999 and r @ label > 0)
         return next(rising, formula)
 
-    def _distinct(self, new: Sequence[Formula], kept: Sequence[Formula]) -> list[Formula]:
-        """Drop formulas whose ranks nearly repeat an input's, a kept feature's or each other's."""
-        formulas = [*self._bench.inputs, *kept, *new]
+    def _distinct(self, candidates: Sequence[Formula]) -> list[Formula]:
+        """Drop formulas whose ranks nearly repeat an input's, or an earlier formula's."""
+        formulas = list(dict.fromkeys([*self._bench.inputs, *candidates]))
         values = self._bench.values(formulas)
-        ranks = _standard_ranks(values)
+        ranks = design.standard_ranks(values)
         # Compared where both are defined, or 1 / x would pass for new wherever x has zeros.
         shared = ranks**2 @ ~np.isnan(values[:, : ranks.shape[1]]).T
         alike = np.abs(ranks @ ranks.T) > _SAME_RANKS * np.sqrt(shared * shared.T)
-        known = len(formulas) - len(new)
+        known = len(self._bench.inputs)
         taken = list(range(known))
         for row in range(known, len(formulas)):
             if ranks[row].any() and not alike[row, taken].any():
@@ -108,15 +128,3 @@ class TreeGuide(Guide):
 
 def _histograms(gradients: np.ndarray, hessians: np.ndarray, picks: int) -> Source:
     return Source(lambda rows: HistogramProxy(gradients[:rows], hessians[:rows]), picks)
-
-
-def _standard_ranks(values: np.ndarray) -> np.ndarray:
-    """Ranks within the first rows, scaled so that a dot product is a rank correlation."""
-    head = values[:, :2000]
-    ranks = np.where(np.isnan(head), np.nan, [_mid_ranks(row) for row in head])
-    return design.standardised(ranks.T).T / np.sqrt(head.shape[1])
-
-
-def _mid_ranks(row: np.ndarray) -> np.ndarray:
-    _, at, counts = np.unique(row, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[at]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 import pandas as pd
@@ -81,8 +81,38 @@ def deal_folds(target: Target, count: int, rng: np.random.Generator) -> list[Spl
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
 
 
+def blocks_of(
+    target: Target, count: int, independent: bool, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Blocks of rows whose errors are about unrelated: whole groups, or else runs in order."""
+    if independent or target.groups is not None:
+        return [block for _, block in deal_folds(target, count, rng)]
+    return np.array_split(np.arange(len(target)), min(count, len(target)))
+
+
+def summed_by_block(
+    target: Target, validation: Validation, rng: np.random.Generator
+) -> Callable[[list[np.ndarray]], list[np.ndarray]]:
+    """Sums each split's losses by block if rows are related, as one by one they prove too much."""
+    if validation.independent:
+        return list
+    tests = [target[test] for _, test in validation.splits]
+    blocks = [
+        [np.arange(len(test))] if _is_one_group(test) else blocks_of(test, _BLOCKS, False, rng)
+        for test in tests
+    ]
+    return lambda losses: [
+        np.array([rows[block].sum() for block in of_split])
+        for rows, of_split in zip(losses, blocks)
+    ]
+
+
+def _is_one_group(target: Target) -> bool:
+    return target.groups is not None and np.ptp(target.groups) == 0
+
+
 def blocked_split(
-    target: Target, split: Split, rng: np.random.Generator
+    target: Target, split: Split, independent: bool, rng: np.random.Generator
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """Shuffled training rows, and blocks of test rows over which to take a metric's spread.
 
@@ -98,9 +128,9 @@ def blocked_split(
         train = np.r_[train[firsts], np.delete(train, firsts)]
         if len(classes) < 2:
             return train, []
-    one_group = target.groups is not None and np.ptp(target.groups[test]) == 0
+    one_group = _is_one_group(target[test])
     for count in range(1 if one_group else min(_BLOCKS, len(test) // _MIN_BLOCK_ROWS), 1, -1):
-        blocks = [test[block] for _, block in deal_folds(target[test], count, rng)]
+        blocks = [test[block] for block in blocks_of(target[test], count, independent, rng)]
         if classes is None or all(np.isin(classes, target.values[block]).all() for block in blocks):
             return train, blocks
     return train, [test]

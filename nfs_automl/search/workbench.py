@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Callable
 
 import numpy as np
 
@@ -10,26 +12,31 @@ from nfs_automl.clock import Clock
 from nfs_automl.formulas import arithmetic as ops
 from nfs_automl.formulas import keyed, tokens
 from nfs_automl.formulas.evaluation import Evaluator
-from nfs_automl.formulas.formula import Formula, column
+from nfs_automl.formulas.formula import Formula, apply, column
 from nfs_automl.formulas.operator import Operator
 from nfs_automl.formulas.simplify import simplify
 from nfs_automl.search import derived
-from nfs_automl.search.complexity import cost, has_domain, is_readable, outside_domain
+from nfs_automl.search.complexity import cost, has_domain, is_readable, net_of_cost, outside_domain
 from nfs_automl.search.proxy import Proxy
 from nfs_automl.search.rules import Vocabulary, is_step
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
 _REUSED = 12  # readings, and kept features, that become operands
+_REUSED_RANK = 5  # they are as likely to be drawn as the input of this rank
 _GROUPING_KEYS, _CROSSED_KEYS = 16, 10
 _MOST_NUMERIC_GROUPS = 32
+_NEARLY_UNIQUE = 0.97
+_SHARED = 32  # formulas in a run share the values of their parts
 # A value made from the label could be unmixed to recover it, and a count changes its scale
 # between the searched sample and the whole table.
 _NEVER_OPERANDS = (
     keyed.TARGET_MEAN,
     keyed.TARGET_RATE,
     ops.LINEAR,
+    ops.MONOMIAL,
     keyed.COUNT,
+    keyed.REPEATS,
     tokens.TOKEN_COUNT,
 )
 
@@ -50,6 +57,7 @@ class Workbench:
         self.max_order = max_order
         self.steps = [operator for operator in operators.values() if is_step(operator)]
         self._clock = clock
+        self._known: dict[Formula, np.ndarray] = {}
         self._chosen = set(operators.values())
         self.inputs = [column(c.name) for c in columns if c.is_numeric or c.type == "time"]
         self.numbers = [column(c.name) for c in columns if c.is_numeric]
@@ -60,10 +68,34 @@ class Workbench:
     def values(self, formulas: Sequence[Formula]) -> np.ndarray:
         """A float32 row for each formula."""
         values = np.empty((len(formulas), len(self.table)), np.float32)
-        for at in range(0, len(formulas), 32):
-            self._clock.check()
-            Evaluator(self.table).matrix(formulas[at : at + 32], values[at : at + 32])
+        for at, (formula, row) in enumerate(zip(formulas, values)):
+            if at % _SHARED == 0:
+                self._clock.check()
+                evaluator = Evaluator(self.table)
+            if formula in self._known:
+                row[:] = self._known[formula][: len(row)]
+            else:
+                evaluator.matrix([formula], row[None])
         return values
+
+    def knowing(self, formulas: Sequence[Formula]) -> Workbench:
+        """A bench that computes these formulas once, for all who ask."""
+        bench = copy.copy(self)
+        bench._known = dict(zip(formulas, self.values(formulas)))
+        return bench
+
+    def on_first(self, rows: int) -> Workbench:
+        """A bench with fewer rows."""
+        bench = copy.copy(self)
+        bench.table = self.table.take(slice(rows))
+        return bench
+
+    def ranked(
+        self, formulas: Sequence[Formula], score: Callable[[np.ndarray], np.ndarray]
+    ) -> dict[Formula, float]:
+        """Each formula's score less the cost of its steps, best first."""
+        merits = net_of_cost(score(self.values(formulas)), np.array([*map(cost, formulas)]))
+        return {formulas[i]: merits[i] for i in np.argsort(-merits, kind="stable")}
 
     def permitted(self, formulas: Iterable[Formula]) -> list[Formula]:
         """The distinct formulas that are readable, and keep to the chosen operators and order."""
@@ -113,6 +145,7 @@ class Workbench:
             if key not in self.numbers or len(evaluator.keys(key).levels) <= _MOST_NUMERIC_GROUPS
         ][:_GROUPING_KEYS] + self.permitted(pairs)
         values = np.ascontiguousarray(self.values(numbers)[:, :rows])
+        derived_numbers = len(numbers) - len(self.numbers)
         return Vocabulary(
             self.steps,
             numbers,
@@ -120,6 +153,18 @@ class Workbench:
             keys,
             [evaluator.keys(key)[:rows] for key in keys],
             readable=True,
+            ranks=[*range(len(self.numbers)), *[_REUSED_RANK] * derived_numbers, *range(len(keys))],
+        )
+
+    def repeats(self) -> list[Formula]:
+        """How often a row's exact value recurs, in each column that has many values."""
+        evaluator = Evaluator(self.table)
+        return self.permitted(
+            apply(keyed.REPEATS, key)
+            for key in [*self.numbers, *self._categories]
+            if _MOST_NUMERIC_GROUPS
+            < len(evaluator.keys(key).levels)
+            < _NEARLY_UNIQUE * len(self.table)
         )
 
     def encodings(self, proxy: Proxy) -> list[Formula]:
@@ -140,7 +185,7 @@ class Workbench:
         self, formulas: Iterable[Formula], proxy: Proxy, count: int, least: float = 0.0
     ) -> dict[Formula, float]:
         """Up to `count` formulas that each add to those before, with their scores."""
-        options = [formula for formula in self.permitted(formulas) if formula.operator]
+        options = [formula for formula in dict.fromkeys(formulas) if formula.operator]
         picked = proxy.pick(self.values(options), np.array([*map(cost, options)]), count, least)
         return {options[row]: score for row, score in picked.items()}
 

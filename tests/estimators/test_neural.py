@@ -96,11 +96,11 @@ def test_drop(orders_search, make_orders):
 
 def test_a_users_operator_is_searched_printed_and_saved_by_name(tmp_path):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 3)), columns=list("abc"))
-    fitted = search(operators=["add", np.hypot]).fit(X, np.hypot(X.a, X.c))
-    assert fitted.features_.formula[0] in ("hypot(a, c)", "hypot(c, a)")
+    fitted = search(operators=["add", np.arctan2]).fit(X, np.arctan2(X.a, X.c))
+    assert fitted.features_.formula[0] == "arctan2(a, c)"
     fitted.save(tmp_path / "f.json")
-    assert_frame_equal(load(tmp_path / "f.json", [np.hypot]).transform(X), fitted.transform(X))
-    with pytest.raises(InputError, match="'hypot'"):
+    assert_frame_equal(load(tmp_path / "f.json", [np.arctan2]).transform(X), fitted.transform(X))
+    with pytest.raises(InputError, match="'arctan2'"):
         load(tmp_path / "f.json")
 
 

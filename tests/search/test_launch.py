@@ -72,8 +72,8 @@ def test_a_tiny_budget_adds_nothing_and_says_why(make_people):
 def test_ctrl_c_leaves_the_best_so_far(make_people, monkeypatch):
     one_round = Engine._round
 
-    def then_interrupt(*arguments):
-        one_round(*arguments)
+    def then_interrupt(*arguments, **options):
+        one_round(*arguments, **options)
         signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(Engine, "_round", then_interrupt)

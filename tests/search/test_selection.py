@@ -18,3 +18,9 @@ def test_noise_is_measured_against_the_room_to_improve():
 
 def test_blocks_that_a_metric_cannot_score_prove_nothing():
     assert compare([np.array([1.0, np.nan])], [np.array([0.0, 0.0])]).t == 0
+
+
+def test_capping_lets_the_many_outweigh_one_wild_row():
+    before = np.random.default_rng(0).exponential(size=1000)
+    after = np.r_[0.9 * before[:-1], 80]
+    assert compare([before], [after]).t < 1 < 10 < compare([before], [after], uncapped=0.99).t

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, TimeSeriesSplit
 
-from nfs_automl.search.validation import plan_validation
+from nfs_automl.search.validation import plan_validation, summed_by_block
 from nfs_automl.table.target import read_target
 
 ROWS = np.arange(0, 400, 2)
@@ -36,3 +36,16 @@ def test_time_order_survives_sampling():
     validation = plan(TimeSeriesSplit())
     assert all(train.max() < test.min() for train, test in validation.splits)
     assert not validation.independent
+
+
+@pytest.mark.parametrize(
+    ("cv", "groups", "related"), [(TimeSeriesSplit(4), None, 5), (None, GROUPS, 5), (None, None, 1)]
+)
+def test_related_rows_count_as_one_observation(cv, groups, related):
+    validation = plan(cv, groups)
+    target = read_target(np.arange(400) / 7, 400, groups=groups)[ROWS]
+    summed = summed_by_block(target, validation, np.random.default_rng(0))
+    _, test = validation.splits[-1]
+    losses = [np.zeros(len(rows)) for _, rows in validation.splits]
+    losses[-1][test // related == test[0] // related] = 1
+    assert summed(losses)[-1].max() == losses[-1].sum() == related
