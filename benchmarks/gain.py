@@ -2,9 +2,9 @@
 
     python benchmarks/gain.py FOLDER [TABLE ...] [--seeds 3] [--params '{"time_budget": 60}']
 
-The gain is the percentage of RMSE or log loss that the new columns remove from a fixed LightGBM
-recipe. `--method openfe` measures OpenFE instead, in an environment that has `openfe==0.0.12`,
-`scikit-learn==1.5.2` and `pandas==2.2.3`. Set `OMP_NUM_THREADS=1` for both.
+The gain is the percentage of RMSE or log loss that the new columns remove from a learner (see
+`learners.py`). `--method openfe` measures OpenFE instead, in an environment that has
+`openfe==0.0.12`, `scikit-learn==1.5.2` and `pandas==2.2.3`. Set `OMP_NUM_THREADS=1` for both.
 """
 
 from __future__ import annotations
@@ -17,52 +17,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import lightgbm as lgb
-import numpy as np
+import learners
 import pandas as pd
 import tables
-from sklearn.metrics import log_loss
-from sklearn.model_selection import KFold, StratifiedKFold
-
-RECIPE = {
-    "learning_rate": 0.05,
-    "num_leaves": 31,
-    "feature_fraction": 0.8,
-    "deterministic": True,
-    "force_col_wise": True,
-    "num_threads": 1,
-    "seed": 0,
-    "verbose": -1,
-}
-
-
-def numbered(X: pd.DataFrame) -> pd.DataFrame:
-    plain = tables.dates_as_numbers(X).reset_index(drop=True)
-    return plain.set_axis([f"c{i}" for i in range(X.shape[1])], axis=1)
-
-
-def held_out_loss(X_train, X_test, y_train, y_test, task: str) -> float:
-    """The loss of the average of five early-stopped models."""
-    X_train, X_test, y_train = numbered(X_train), numbered(X_test), np.asarray(y_train)
-    classes = 0 if task == "regression" else int(y_train.max()) + 1
-    objective = {"objective": "binary" if classes else "l2"}
-    if classes > 2:
-        objective = {"objective": "multiclass", "num_class": classes}
-    folds = (StratifiedKFold if classes else KFold)(5, shuffle=True, random_state=0)
-    models = (
-        lgb.train(
-            {**RECIPE, **objective},
-            lgb.Dataset(X_train.iloc[fit], y_train[fit]),
-            num_boost_round=2000,
-            valid_sets=[lgb.Dataset(X_train.iloc[stop], y_train[stop])],
-            callbacks=[lgb.early_stopping(50, verbose=False)],
-        )
-        for fit, stop in folds.split(X_train, y_train)
-    )
-    mean = np.mean([model.predict(X_test, num_threads=1) for model in models], axis=0)
-    if classes:
-        return log_loss(y_test, mean, labels=range(classes))
-    return np.sqrt(np.mean((mean - y_test) ** 2))
 
 
 def nfs(X_train, X_test, y_train, task: str, seed: int, params: dict):
@@ -76,22 +33,27 @@ def openfe(X_train, X_test, y_train, task: str, seed: int, params: dict):
     """OpenFE's ten best features, as in its quick start."""
     from openfe import OpenFE, transform
 
-    X_train, X_test = numbered(X_train), numbered(X_test)
+    X_train, X_test = learners.numbered(X_train), learners.numbered(X_test)
     label = y_train.reset_index(drop=True).to_frame()
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         ranked = OpenFE().fit(X_train, label, task=task, n_jobs=1, **params)
         return transform(X_train, X_test, ranked[:10], n_jobs=1)
 
 
-def measure(method, frame: pd.DataFrame, task: str, seed: int, params: dict) -> dict[str, float]:
+def measure(method, learner: str, frame: pd.DataFrame, task: str, seed: int, params: dict) -> dict:
     X_train, X_test, y_train, y_test = tables.split(frame, task, seed)
+    if method is nfs:
+        params = {"estimator": learners.estimator(learner, task), **params}
     start = sum(os.times()[:4])
     with contextlib.redirect_stdout(sys.stderr):
         train, test = method(X_train, X_test, y_train, task, seed, params)
-    seconds = sum(os.times()[:4]) - start
-    before = held_out_loss(X_train, X_test, y_train, y_test, task)
-    gain = 100 * (1 - held_out_loss(train, test, y_train, y_test, task) / before)
-    return {"gain": gain, "cpu_s": seconds, "added": train.shape[1] - X_train.shape[1]}
+    seconds, added = sum(os.times()[:4]) - start, train.shape[1] - X_train.shape[1]
+    gain = 0.0
+    if added:
+        before = learners.held_out_loss(learner, X_train, X_test, y_train, y_test, task)
+        after = learners.held_out_loss(learner, train, test, y_train, y_test, task)
+        gain = 100 * (1 - after / before)
+    return {"seed": seed, "gain": gain, "cpu_s": seconds, "added": added}
 
 
 def main() -> None:
@@ -99,20 +61,26 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--method", choices=["nfs", "openfe"], default="nfs")
+    parser.add_argument("--learner", choices=learners.NAMES, default="lightgbm")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--params", type=json.loads, default={})
+    parser.add_argument("--out", type=Path, help="A CSV file for every run, for chart.py.")
     args = parser.parse_args()
     method = {"nfs": nfs, "openfe": openfe}[args.method]
     names = args.tables or list(tables.read_index(args.folder).index)
 
     frame, task = tables.load(args.folder, names[0])
-    measure(method, frame.sample(min(600, len(frame))), task, 0, {})  # imports and compiling
-    rows = [
-        {"table": name, **measure(method, *tables.load(args.folder, name), seed, args.params)}
+    measure(method, args.learner, frame.sample(min(600, len(frame))), task, 0, {})  # imports
+    runs = pd.DataFrame(
+        {"table": name}
+        | measure(method, args.learner, *tables.load(args.folder, name), seed, args.params)
         for name in names
         for seed in range(args.seeds)
-    ]
-    by_table = pd.DataFrame(rows).groupby("table").mean()
+    )
+    if args.out:
+        runs.to_csv(args.out, index=False)
+    by_table = runs.drop(columns="seed").groupby("table").mean()
+    by_table["gain_error"] = runs.groupby("table").gain.sem()
     print(pd.concat([by_table, by_table.agg(["mean", "median", "min"])]).round(1).to_string())
 
 
