@@ -12,7 +12,12 @@ from sklearn.preprocessing import StandardScaler
 
 from nfs_automl import DEFAULT_OPERATORS, NeuralFeatureSearch, load
 
-# The time of a delivery grows with the distance, and with the logarithm of the weight.
+
+def positive_part(x):
+    return np.maximum(x, 0)
+
+
+# A delivery takes longer with the distance, the logarithm of the weight, and uphill to the north.
 rng = np.random.default_rng(0)
 X = pd.DataFrame(
     {
@@ -21,13 +26,14 @@ X = pd.DataFrame(
         "weight": rng.lognormal(size=3000),
     }
 )
-y = 2 * np.hypot(X.east, X.north) + 3 * np.log(X.weight) + rng.normal(size=3000)
+y = 2 * np.hypot(X.east, X.north) + 3 * np.log(X.weight) + 2 * positive_part(X.north)
+y += rng.normal(size=3000)
 X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
 
 model = make_pipeline(StandardScaler(), Ridge())
 print(f"Held-out R² without features: {model.fit(X_train, y_train).score(X_test, y_test):.2f}")
 
-operators = [*DEFAULT_OPERATORS, np.hypot]
+operators = [*DEFAULT_OPERATORS, positive_part]
 search = NeuralFeatureSearch(estimator=model, operators=operators, random_state=0)
 pipeline = make_pipeline(search, model).fit(X_train, y_train)
 print(f"Held-out R² with features: {pipeline.score(X_test, y_test):.2f}")
@@ -35,4 +41,4 @@ print(search.features_)
 
 with tempfile.TemporaryDirectory() as folder:
     search.save(Path(folder, "features.json"))
-    print(load(Path(folder, "features.json"), operators=[np.hypot]).transform(X_test.head(3)))
+    print(load(Path(folder, "features.json"), operators=[positive_part]).transform(X_test.head(3)))

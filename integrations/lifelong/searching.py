@@ -115,4 +115,9 @@ def _fit_quietly(study: NFSSearchCV, *data: Any) -> None:
 
 
 def _formulas(fitted: NeuralFeatureSearch) -> list[Formula]:
-    return [formula for formula in fitted.feature_set_.formulas if not formula.uses_target]
+    """Those without cross-fitted statistics, for which the running ones stand in."""
+    return [
+        formula
+        for formula in fitted.feature_set_.formulas
+        if not any(part.operator and part.operator.cross_fitted for part in formula.parts())
+    ]

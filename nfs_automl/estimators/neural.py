@@ -28,7 +28,7 @@ from nfs_automl.table.table import Table
 from nfs_automl.table.target import Target
 
 MAX_ORDER = 20
-_MOST_ROWS_FOR_REPEATS = 200_000  # its statistic can have an entry for nearly every row
+_MOST_ROWS_FOR_REPEATS = 60_000  # its statistic can have an entry for nearly every row
 # Held back from a budget: time to close, and for two passes over the table, one to fit the
 # statistics and one for `fit_transform`.
 _CLOSING_SECONDS, _SECONDS_PER_ROW = 0.25, 1e-6

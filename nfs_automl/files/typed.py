@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from nfs_automl.files.categories import recognise, respell, rival_spelling
 from nfs_automl.files.conversion import TextColumn
@@ -72,6 +73,8 @@ class TypedReader:
             text = TextColumn(column.name, values, chunk.rows, self.notation)
             numbers_or_times = text.times() if column.type == "time" else text.numbers()
             return chunk.series(column.name, numbers_or_times)
+        if column.type == "time":  # pandas writes 20240131.0 if the column has a blank
+            values = pc.replace_substring_regex(values, r"^(\d{8})\.0*$", r"\1")
         cells = chunk.series(column.name, values)
         if column.levels:
             return respell(cells, column.levels)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -29,8 +29,7 @@ def _linear(*columns_then_weights: np.ndarray) -> np.ndarray:
 
 def _monomial(*columns_then_powers: np.ndarray) -> np.ndarray:
     terms = len(columns_then_powers) // 2
-    logs = map(np.log, columns_then_powers[:terms])
-    return np.exp(_linear(*logs, *columns_then_powers[terms:]))
+    return reduce(np.multiply, map(pow, columns_then_powers[:terms], columns_then_powers[terms:]))
 
 
 def _finite(x: np.ndarray) -> np.ndarray:

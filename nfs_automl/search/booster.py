@@ -33,6 +33,8 @@ _SETTINGS = {
 # their near copies would seem useful for adding resolution.
 _FINE_BINS, _COARSE_BINS, _FINE_COLUMNS = 255, 63, 3
 _MOST_ROUNDS, _PATIENCE = 100, 6
+# A slow learner averages over many similar features. This fast one does if it sees fewer a tree.
+_MANY_FEATURES = 20
 
 
 class Fit(NamedTuple):
@@ -121,6 +123,8 @@ class Booster:
             )
 
         inputs = self._inputs.shape[1]
+        if matrix.shape[1] - inputs >= _MANY_FEATURES:
+            settings = {"feature_fraction": 0.5, **settings}
         ranks = [*range(inputs), *range(matrix.shape[1] - inputs)]
         stopping = [] if test is None else [lgb.early_stopping(_PATIENCE, verbose=False)]
         return lgb.train(

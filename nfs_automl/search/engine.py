@@ -171,6 +171,8 @@ class Engine:
             allowed = range(math.ceil(effort * source.turns))
             turns = takewhile(lambda turn: not turn or deadline.remaining > 0, allowed)
             polished = [polish([*bench.readings, *written], head, quick, turns)] if written else []
+            polished = bench.permitted(polished)  # its domain was checked on the first rows alone
+            # Picking uses a proxy up, so it gets its own.
             picked = bench.pick([*polished, *listed, *written], source.proxy(rows), source.picks)
             leaders = islice(bench.ranked(written, proxy.score), source.picks)
             others = dict.fromkeys(f for f in [*picked, *leaders] if f not in polished)

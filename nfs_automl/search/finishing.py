@@ -33,7 +33,9 @@ def finish(outcome: Outcome, fit: Fitter, sample: Table, estimator: Any) -> Feat
     evaluator = Evaluator(sample, statistics)
     features = []
     for name, formula in zip(column_names(formulas, sample.columns), formulas):
-        feature = Feature(name, formula, float(outcome.worth[formula] / total))
+        feature = Feature(
+            name, formula, float(outcome.worth[formula] / total) if total else 1 / len(formulas)
+        )
         if fills or clips:
             fill, bounds = fill_and_bounds(evaluator.matrix([formula])[0])
             feature = replace(

@@ -68,7 +68,8 @@ def _fits(
     """For each column of `gradients`, the few rows of `values` that explain it, with weights."""
     if len(hessians) < _LEAST_ROWS or len(values) < 2:
         return
-    terms = standardised(values.T)
+    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+    terms = standardised(values.T) * varies  # a constant's rounding errors would be scaled up
     terms -= np.average(terms, axis=0, weights=hessians)
     gram = terms.T @ (terms * hessians[:, None]) + _RIDGE * hessians.sum() * np.eye(len(values))
     for gradient in gradients.T - np.outer(gradients.sum(axis=0), hessians / hessians.sum()):

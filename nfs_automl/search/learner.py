@@ -72,8 +72,7 @@ class Learner:
         self._inputs = self._encoded([column for column in table.usable if column in columns])
         self._weighted = np.ptp(self._target.weights) > 0
         self._splits = [
-            blocked_split(self._target, split, validation.independent, rng)
-            for split in validation.splits
+            blocked_split(self._target, split, validation, rng) for split in validation.splits
         ]
         self._seconds_per_cell = 0.0
         self._most_rows = len(table)

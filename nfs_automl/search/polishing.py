@@ -82,6 +82,7 @@ class _Screen:
         most = self._bench.max_order
         fresh = [f for f in dict.fromkeys(formulas) if f not in self._seen and f.order <= most]
         self._seen.update(fresh)
+        fresh = [*filter(self._bench.is_chosen, fresh)]
         scores, costs = self._proxy.score(self._bench.values(fresh)), np.array([*map(cost, fresh)])
         by_order: dict[int, list[Formula]] = defaultdict(list)
         for at in np.argsort(-net_of_cost(scores, costs), kind="stable"):

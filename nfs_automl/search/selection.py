@@ -94,7 +94,7 @@ class Selector:
     def _keep_if_better(self, trial: list[Formula]) -> bool:
         """A few features replace more unless they are worse. Any others must prove better."""
         steps, kept_steps = (sum(map(cost, formulas)) for formulas in (trial, self._kept))
-        is_plainer = len(trial) <= _CORE_SIZE and steps <= kept_steps
+        is_plainer = len(trial) <= min(_CORE_SIZE, len(self._kept)) and steps < kept_steps
         passes = self._is_no_worse(trial) and (is_plainer or self._is_better(trial))
         if not (passes and self._label_is_predictable(trial)):
             return False

@@ -18,7 +18,7 @@ from nfs_automl.search.proxy import HistogramProxy
 from nfs_automl.search.validation import Validation
 from nfs_automl.search.workbench import Workbench
 
-_SAME_RANKS = 0.995
+_SAME_RANKS, _COVERED = 0.995, 0.8  # a copy is alike, on at least this share of its rows
 _LABEL_PICKS, _LABEL_TURNS = 6, 6
 _RIVAL_SHARE = 0.97
 _CROWD = 10
@@ -116,8 +116,10 @@ class TreeGuide(Guide):
         values = self._bench.values(formulas)
         ranks = design.standard_ranks(values)
         # Compared where both are defined, or 1 / x would pass for new wherever x has zeros.
-        shared = ranks**2 @ ~np.isnan(values[:, : ranks.shape[1]]).T
+        defined = 1.0 - np.isnan(values[:, : ranks.shape[1]])
+        shared = ranks**2 @ defined.T
         alike = np.abs(ranks @ ranks.T) > _SAME_RANKS * np.sqrt(shared * shared.T)
+        alike &= defined @ defined.T >= _COVERED * defined.sum(axis=1, keepdims=True)
         known = len(self._bench.inputs)
         taken = list(range(known))
         for row in range(known, len(formulas)):

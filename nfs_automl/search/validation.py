@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from dataclasses import dataclass
 from numbers import Integral
@@ -82,10 +83,16 @@ def deal_folds(target: Target, count: int, rng: np.random.Generator) -> list[Spl
 
 
 def blocks_of(
-    target: Target, count: int, independent: bool, rng: np.random.Generator
+    target: Target, count: int, validation: Validation, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """Blocks of rows whose errors are about unrelated: whole groups, or else runs in order."""
-    if independent or target.groups is not None:
+    """Up to `count` blocks of test rows whose errors are about unrelated.
+
+    They are whole groups, or else runs in order. A lone group is cut up only as far as is needed
+    for all the splits together to show a spread.
+    """
+    if target.groups is not None and np.ptp(target.groups) == 0:
+        count = min(count, math.ceil(_BLOCKS / len(validation.splits)))
+    elif validation.independent or target.groups is not None:
         return [block for _, block in deal_folds(target, count, rng)]
     return np.array_split(np.arange(len(target)), min(count, len(target)))
 
@@ -96,23 +103,15 @@ def summed_by_block(
     """Sums each split's losses by block if rows are related, as one by one they prove too much."""
     if validation.independent:
         return list
-    tests = [target[test] for _, test in validation.splits]
-    blocks = [
-        [np.arange(len(test))] if _is_one_group(test) else blocks_of(test, _BLOCKS, False, rng)
-        for test in tests
-    ]
+    blocks = [blocks_of(target[test], _BLOCKS, validation, rng) for _, test in validation.splits]
     return lambda losses: [
         np.array([rows[block].sum() for block in of_split])
         for rows, of_split in zip(losses, blocks)
     ]
 
 
-def _is_one_group(target: Target) -> bool:
-    return target.groups is not None and np.ptp(target.groups) == 0
-
-
 def blocked_split(
-    target: Target, split: Split, independent: bool, rng: np.random.Generator
+    target: Target, split: Split, validation: Validation, rng: np.random.Generator
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """Shuffled training rows, and blocks of test rows over which to take a metric's spread.
 
@@ -128,9 +127,8 @@ def blocked_split(
         train = np.r_[train[firsts], np.delete(train, firsts)]
         if len(classes) < 2:
             return train, []
-    one_group = _is_one_group(target[test])
-    for count in range(1 if one_group else min(_BLOCKS, len(test) // _MIN_BLOCK_ROWS), 1, -1):
-        blocks = [test[block] for block in blocks_of(target[test], count, independent, rng)]
+    for count in range(min(_BLOCKS, len(test) // _MIN_BLOCK_ROWS), 1, -1):
+        blocks = [test[block] for block in blocks_of(target[test], count, validation, rng)]
         if classes is None or all(np.isin(classes, target.values[block]).all() for block in blocks):
             return train, blocks
     return train, [test]

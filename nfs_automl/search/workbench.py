@@ -104,7 +104,7 @@ class Workbench:
     def _permits(self, formula: Formula) -> bool:
         if (
             formula.order > self.max_order
-            or not self._is_chosen(formula)
+            or not self.is_chosen(formula)
             or not is_readable(formula)
         ):
             return False
@@ -114,7 +114,8 @@ class Workbench:
             if part.operator and has_domain(part.operator)
         )
 
-    def _is_chosen(self, formula: Formula) -> bool:
+    def is_chosen(self, formula: Formula) -> bool:
+        """Whether it keeps to the chosen operators."""
         # Powers and weights are only how repeated products and sums are written.
         used = {part.operator for part in formula.parts()} - {None, ops.POWER, ops.LINEAR}
         return used <= self._chosen
@@ -122,17 +123,19 @@ class Workbench:
     def simplified(self, formula: Formula) -> Formula:
         """The shortest spelling, unless that needs an operator which was not chosen."""
         shortest = simplify(formula)
-        return shortest if self._is_chosen(shortest) else formula
+        return shortest if self.is_chosen(shortest) else formula
 
     def operands(self, kept: Sequence[Formula]) -> list[Formula]:
-        reusable = [
-            formula
-            for formula in kept
-            if formula.order < self.max_order
-            and not any(part.operator in _NEVER_OPERANDS for part in formula.parts())
-            and formula.operator != keyed.CROSS
-        ]
-        return list(dict.fromkeys([*self.numbers, *self.readings[:_REUSED], *reusable[:_REUSED]]))
+        def reusable(formulas: Sequence[Formula]) -> list[Formula]:
+            return [
+                formula
+                for formula in formulas
+                if formula.order < self.max_order
+                and not any(part.operator in _NEVER_OPERANDS for part in formula.parts())
+                and formula.operator != keyed.CROSS
+            ][:_REUSED]
+
+        return list(dict.fromkeys([*self.numbers, *reusable(self.readings), *reusable(kept)]))
 
     def vocabulary(self, kept: Sequence[Formula], rows: int) -> Vocabulary:
         """What a policy may write, computed on the first `rows` rows."""

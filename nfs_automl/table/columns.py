@@ -84,7 +84,9 @@ class Column:
             return self._on_wall_clock(stamps) if stamps.tz else self._from_wall_clock(stamps)
         codes, texts = distinct_texts(cells)
         stamps = parse_times(texts)
-        self._refuse_unparsed(cells, codes, texts, stamps.isna(), "a date such as 2024-01-31")
+        # Among dates such as 20240131, another number, such as 0, stands for an unknown one.
+        failed = stamps.isna() & np.isnan(parse_numbers(texts)) if self.textual else stamps.isna()
+        self._refuse_unparsed(cells, codes, texts, failed, "a date such as 2024-01-31")
         bare = pd.Series(texts, dtype=object).str.replace(_UTC_OFFSET, r"\1", regex=True).to_numpy()
         written = self._from_wall_clock(parse_times(bare).tz_localize(None))
         instant = np.where(bare == texts, written.instant, _seconds(stamps))

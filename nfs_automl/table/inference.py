@@ -139,7 +139,7 @@ def _are_compact_dates(numbers: pd.Series) -> bool:
 
 
 def _are_timestamps(name: str, distinct: np.ndarray) -> bool:
-    """Whether the name says so, and all are seconds or milliseconds from 1970 to 1989-2096."""
+    """Whether the name says so, and as Unix seconds or milliseconds all lie in 1989 to 2096."""
     in_range = any(distinct[0] > 6e8 * ticks and distinct[-1] < 4e9 * ticks for ticks in (1, 1e3))
     return in_range and bool(_TIME_NAME.search(name))
 

@@ -158,3 +158,15 @@ def test_a_signal_leaves_the_old_output_and_nothing_else(start, stop):
     assert process.returncode == 128 + stop
     assert Path("out.csv").read_text() == "precious"
     assert set(Path().iterdir()) == before
+
+
+def test_dates_without_dashes_may_have_blanks(nfs):
+    days = pd.Series(pd.date_range("2024", periods=300))
+    day = days.dt.strftime("%Y%m%d").astype(float).mask(days.index == 5)
+    pd.DataFrame({"day": day, "sales": days.dt.day_of_week // 5}).to_csv("new.csv", index=False)
+    nfs("fit new.csv --target sales --out f.json")
+    nfs(TRANSFORM)
+    search, written = load("f.json"), pd.read_csv("out.csv")
+    expected = search.transform(day.to_frame("day"))[search.features_.name]
+    assert not expected.empty
+    np.testing.assert_allclose(written[search.features_.name], expected)

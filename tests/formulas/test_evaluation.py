@@ -39,7 +39,7 @@ def table_of(frame, y=None, **types):
         (("log", "y"), [np.log(2), nan, nan, np.log(2)]),
         (("power", "x", 60.0), [1, 2.0**60, nan, nan]),
         (("hypot", "x", "y"), [5**0.5, 2, 52**0.5, nan]),
-        (("monomial", "x", "y", 0.5, -1.0), [0.5, nan, nan, nan]),
+        (("monomial", "x", "y", 0.5, -1.0), [0.5, nan, -(6**0.5) / 4, nan]),
         (("min_max", "y"), [1, 2 / 3, 0, 1]),
         (("z_subtract", "x", "y"), (FRAME.x - 3) / X_SPREAD - FRAME.y / Y_SPREAD),
         (("count", "key"), [3, 3, 3, 1]),

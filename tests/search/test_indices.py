@@ -34,3 +34,12 @@ def test_only_positive_columns_are_raised_to_powers(make_bench):
 def test_they_keep_to_the_order(make_bench, max_order):
     bench = make_bench(FRAME, FRAME.sum(axis=1), max_order=max_order)
     assert {index.order for index in found(bench)} == {max_order}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_column_that_is_constant_on_one_half_is_not_weighed_there(make_bench):
+    level = pd.Series(np.where(FRAME.a < 2.2, 1.0, 3.0)).mask(FRAME.b > 3.6)
+    frame = pd.concat([level.rename("level"), FRAME[["c", "d"]]], axis=1)
+    made = found(make_bench(frame, 1 + 5 * level.isna() + FRAME.c + FRAME.d))
+    assert made
+    assert all(np.isfinite(index.constants).all() for index in made)

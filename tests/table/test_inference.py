@@ -78,3 +78,10 @@ def test_dates_without_dashes_are_dates():
     cells = pd.Series([20240131, None, 20231201])
     (column,) = infer_columns(pd.DataFrame({"day": cells}), {"day": "time"})
     assert column.read(cells, Kind.NUMBERS)[0] == pd.Timestamp("2024-01-31").timestamp()
+
+
+def test_another_number_among_dates_without_dashes_is_an_unknown_date():
+    days = pd.Series(pd.date_range("2024", periods=120).strftime("%Y%m%d").astype(int))
+    (column,) = infer_columns(days.to_frame("day"))
+    seconds = column.read(pd.Series([19700102, 0, 99999999, 20210230, 20205432.7]), Kind.NUMBERS)
+    np.testing.assert_equal(seconds, [86_400, *[np.nan] * 4])

@@ -79,8 +79,8 @@ def machine(monkeypatch):
     def round_(model, **_):
         return 2e-7 * model.train_set.num_data() * model.num_feature()
 
-    def prediction(model, matrix, num_iteration, **_):
-        return 1e-6 * len(matrix) * num_iteration
+    def prediction(model, matrix, num_iteration=None, **_):
+        return 1e-6 * len(matrix) * (num_iteration or model.current_iteration())
 
     def signal(_, batch, running):
         return 3e-6 * len(batch)
