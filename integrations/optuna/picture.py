@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ..optional import require
-
 if TYPE_CHECKING:
     from optuna import Study
 
@@ -29,8 +27,10 @@ def best_scores(study: Study) -> tuple[pd.DataFrame, float | None]:
 
 def draw_scores(study: Study, metric: str, max_order: int, path: Path) -> None:
     """Write the picture, without touching pyplot's global state."""
+    from matplotlib.figure import Figure  # slow to import
+
     pairs, plain = best_scores(study)
-    figure = require("matplotlib.figure", extra="optuna").Figure((6.4, 4.4))
+    figure = Figure((6.4, 4.4))
     figure.subplots_adjust(top=0.86, bottom=0.12, right=0.96)
     axes = figure.subplots()
     axes.scatter(

@@ -83,7 +83,6 @@ def tune(
         if storage and out.resolve() in Path(storage.removeprefix("sqlite:///")).resolve().parents:
             raise InputError(f"{out} will be replaced. Keep --storage outside it.")
         library, optuna = library_named(model.value), require("optuna", extra="optuna")
-        require("matplotlib.figure", extra="optuna")  # found missing now, not after the study
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         training = load_training(
             data,

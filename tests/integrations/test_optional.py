@@ -3,7 +3,7 @@ import sys
 
 WITHOUT_EXTRAS = """
 import sys
-sys.modules.update(optuna=None, xgboost=None, matplotlib=None)
+sys.modules.update(optuna=None, xgboost=None)
 from lightgbm import LGBMRegressor
 from nfs_automl.integrations.boosting.boosters import library_named
 from nfs_automl.integrations.optuna import NFSSearchCV
