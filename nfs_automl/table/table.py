@@ -30,6 +30,7 @@ class Table:
         self.columns = {column.name: column for column in columns}
         self.target = target
         self.identity = tuple(identity)
+        self._cells: dict[str, pd.Series] = {}
         self._views: dict[tuple[str, Kind], Any] = {}
         self._row_hashes: np.ndarray | None = None
 
@@ -43,7 +44,9 @@ class Table:
     def read(self, name: str, kind: Kind) -> Any:
         """A column's values, which the caller must not change."""
         if (name, kind) not in self._views:
-            self._views[name, kind] = self.columns[name].read(self.frame[name], kind)
+            if name not in self._cells:  # pandas takes longer to find a column than to read a row
+                self._cells[name] = self.frame[name]
+            self._views[name, kind] = self.columns[name].read(self._cells[name], kind)
         return self._views[name, kind]
 
     def row_hashes(self) -> np.ndarray:
