@@ -134,6 +134,7 @@ def extend_lazily(X: Any, extend: Callable[[pd.DataFrame], pd.DataFrame]) -> Any
     """Apply `extend` to each partition when it is computed. Wrong columns are refused now."""
     meta = extend(make_meta(X))
     with config.set(_KEEP_TYPES):
+        X = X.optimize()  # it may fuse small Parquet files, which changes the divisions
         return dd.from_delayed(_map(extend, X.to_delayed()), meta, X.divisions, verify_meta=False)
 
 

@@ -288,3 +288,13 @@ def test_the_papers_search_spreads_over_a_cluster_that_loses_a_worker(
     local = paper(scoring="r2", literal=True).fit(X, y)
     assert_array_equal(spread.sample_scores_, local.sample_scores_)
     assert_frame_equal(spread.features_, local.features_)
+
+
+@pytest.mark.parametrize("lowest", [None, 2])
+def test_some_rows_and_columns_of_parquet_files_are_transformed(tmp_path, lowest):
+    frame = sales(600)
+    search = fit(quick(), frame)
+    dd.from_pandas(frame.assign(a=1, b=2, c=3, d=4), npartitions=8).to_parquet(tmp_path)
+    table = dd.read_parquet(tmp_path)
+    X = (table if lowest is None else table[table.price > lowest])[["shop", "till", "price"]]
+    assert_frame_equal(search.transform(X).compute(), search.transform(X.compute()))
