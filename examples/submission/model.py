@@ -21,6 +21,7 @@ class Model:
             n_jobs=-1,
             random_state=0,
         )
+        self._catch_up(timeinfo)  # start-up, apart from the first batch's reading, which recurs
 
     def fit(self, F, y, datainfo, timeinfo):
         X = _table(F)

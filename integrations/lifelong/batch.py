@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy import sparse
 
 from nfs_automl.formulas.keyed import CROSS
 from nfs_automl.table.columns import Column, distinct_texts
 from nfs_automl.table.inference import infer_columns
 from nfs_automl.table.table import Table
+from nfs_automl.table.target import Target
 from nfs_automl.table.values import MISSING_KEY, Keys, Kind, hash_numbers, hash_texts
 
-_TYPED_ROWS = 10_000
+_TYPED_ROWS, _DIGESTED_ROWS = 10_000, 50
 _EXACT_DIGITS, _LONGEST_CODE = 15, 20
 _EMPTY = "empty"
 
@@ -47,9 +50,13 @@ class Schema:
         if not any(cells.count() for name, cells in frame.items() if name not in settled):
             return self if self.columns else Schema(tuple(map(_empty, frame.columns)))
         sample = frame.iloc[:: max(len(frame) // _TYPED_ROWS, 1)]
+        inferred = infer_columns(sample, column_types, exclude, len(frame))
+        declared = {
+            n if n in frame else frame.columns[int(n)] for n in map(str, column_types or ())
+        }
         columns = tuple(
-            settled.get(column.name) or _for_streams(column, sample[column.name])
-            for column in infer_columns(sample, column_types, exclude, len(frame))
+            settled.get(c.name) or _for_streams(c, sample[c.name], c.name in declared)
+            for c in inferred
         )
         new = (c for c in columns if c.name not in settled and c.textual and not c.ignored)
         rounded = [c.name for c in new if _survive_rounding(sample[c.name])]
@@ -60,15 +67,24 @@ def _empty(name: str) -> Column:
     return Column(name, "continuous", ignored=_EMPTY)
 
 
-def _for_streams(column: Column, cells: pd.Series) -> Column:
+def _for_streams(column: Column, cells: pd.Series, declared: bool) -> Column:
     """One batch does not show that a column stays constant, or that its categories are all in."""
     if column.ignored == "excluded" or (column.ignored == "id-like" and column.is_numeric):
         return column
     if not cells.count():
         return _empty(column.name)
-    if column.type == "binary" and column.textual:
+    if (column.type == "binary" and column.textual) or (not declared and _are_codes(column, cells)):
         return Column(column.name, "categorical", textual=True)
     return replace(column, ignored=None)
+
+
+def _are_codes(column: Column, cells: pd.Series) -> bool:
+    """Whole numbers that come as text and repeat may well be followed by "A1"."""
+    if not column.is_numeric or column.levels or infer_dtype(cells) != "string":
+        return False
+    values = np.unique(np.nan_to_num(column.read(cells, Kind.NUMBERS)))
+    repeated = column.type != "continuous" or 3 * len(values) <= len(cells)
+    return repeated and not (values % 1).any()
 
 
 def _as_floats(texts: np.ndarray) -> np.ndarray:
@@ -95,6 +111,15 @@ def _rounded_keys(cells: pd.Series) -> Keys:
     hashes, others = hash_numbers(floats), np.isnan(floats) & (texts != "")
     hashes[others] = hash_texts(texts[others])
     return Keys.from_hashes(np.append(hashes, MISSING_KEY))[codes]
+
+
+def digest(frame: pd.DataFrame, target: Target) -> str | None:
+    """What a batch is known by if it comes again. A few rows may well repeat by chance."""
+    if len(frame) < _DIGESTED_ROWS:
+        return None
+    cells = repr(frame.iloc[:: len(frame) // _DIGESTED_ROWS].to_numpy(object).tolist())
+    labels = target.values.tobytes() + target.weights.tobytes()
+    return hashlib.sha256(cells.encode() + labels).hexdigest()
 
 
 class Groups(NamedTuple):

@@ -95,12 +95,11 @@ class Ledger:
     spent: float = 0.0
     closed: float = 0.0  # what had been spent when the last batch ended
     costs: Costs = field(default_factory=Costs)
-    outside: float | None = None  # spent between calls on this batch, or None before any call
+    outside: float | None = None  # spent between calls on this batch, or None during start-up
 
     def spend_outside(self, seconds: float) -> None:
         self.spent += seconds
-        if self.outside is not None:
-            self.outside += seconds
+        self.outside = 0.0 if self.outside is None else self.outside + seconds
 
     @contextmanager
     def call(self) -> Iterator[Clock]:

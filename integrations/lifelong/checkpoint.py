@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nfs_automl.atomic import replacing
+from nfs_automl.atomic import check_writable, replacing
 from nfs_automl.errors import InputError
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.formulas.registry import BUILT_IN
@@ -34,7 +34,9 @@ from .window import Window
 
 FORMAT = "nfs-automl lifelong checkpoint"
 VERSION = 1
-_PLAIN_FIELDS = ("expected", "drifted", "designed_rows", "search_after", "study")
+_PLAIN_FIELDS = (
+    "expected", "drifted", "designed_rows", "search_after", "study", "digests", "rhythm",
+)  # fmt: skip
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError,
     ValueError, TypeError, LookupError, AttributeError,
@@ -43,8 +45,7 @@ _DAMAGE = (
 
 def check_path(path: Path, resumed: bool) -> None:
     """Refuse, before any work is done, a checkpoint that cannot be written or must not be."""
-    if not path.resolve().parent.is_dir():
-        raise InputError(f"Cannot write {path}: its folder does not exist. Create it first.")
+    check_writable(path)
     if path.exists() and not resumed:
         raise InputError(
             f"{path} exists, and a new stream would overwrite it. Resume with "

@@ -107,9 +107,10 @@ class LifelongClassifier(AnyTableTags, ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> LifelongClassifier:
         """Start a new stream, with a new budget, and learn from its first batch."""
-        for name in ("stream_", "ledger_"):
-            self.__dict__.pop(name, None)
-        return self.partial_fit(X, y, sample_weight=sample_weight)
+        fresh = type(self)(**self.get_params(deep=False))  # so that a refusal loses nothing
+        fresh.partial_fit(X, y, sample_weight=sample_weight)
+        self.stream_, self.ledger_ = fresh.stream_, fresh.ledger_
+        return self
 
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
@@ -159,8 +160,8 @@ class LifelongClassifier(AnyTableTags, ClassifierMixin, BaseEstimator):
     def spend(self, seconds: float) -> None:
         """Count time that passed outside the calls, such as reading, against the budget.
 
-        As much is then held back for each batch to come. Time before the first call is taken to
-        be start-up, which does not recur.
+        As much is then held back for each batch to come. If nothing else has been called yet,
+        the time is taken to be start-up, which does not recur.
         """
         check_range("seconds", seconds, 0)
         self.ledger_ = self._ledger()

@@ -12,6 +12,8 @@ from nfs_automl.errors import InputError, listing
 from nfs_automl.table.target import Target, read_target
 
 MAX_CLASSES = 100
+_SORTED_SHARE = 0.02  # of the changes of label that shuffled rows would have
+_LEAST_SORTED_ROWS = 5  # outside the commonest class. Fewer may lie together by chance.
 
 
 def read_labels(y: Any, n_rows: int, sample_weight: Any, known: Sequence[Any]) -> Target:
@@ -42,6 +44,16 @@ def _sorted_classes(labels: Sequence[Any]) -> np.ndarray:
             f"The labels so far are {listing(distinct, 6)}. Make them all text or all numbers."
         )
     return pd.Series(sorted(distinct)).infer_objects().to_numpy()
+
+
+def are_sorted(target: Target) -> bool:
+    """Whether the classes lie in a few blocks, so that a row's place gives its label away."""
+    values = target.values[target.weights > 0]
+    counts = np.bincount(values, minlength=1)
+    by_chance = len(values) - counts @ counts / max(len(values), 1)
+    most = max(np.count_nonzero(counts) - 1, _SORTED_SHARE * by_chance)
+    enough = len(values) - counts.max() >= _LEAST_SORTED_ROWS
+    return bool(enough and np.count_nonzero(np.diff(values)) <= most)
 
 
 def reported_classes(seen: np.ndarray) -> np.ndarray:

@@ -59,6 +59,8 @@ class Learner:
     designed_rows: int = 0  # in the batch that the signals were chosen on
     search_after: float = 0  # rows of the stream
     study: dict[str, Any] = field(default_factory=dict)  # where the next one starts
+    digests: list[str] = field(default_factory=list)  # of the last batches that were absorbed
+    rhythm: dict[str, Any] = field(default_factory=dict)  # of the model's latest batch
 
     def read(self, batch: Batch, model: Model, trainer: Trainer) -> pd.DataFrame:
         with trainer.costs.timing("read", len(batch), len(self.schema.columns)):
@@ -129,7 +131,7 @@ class Learner:
         step.formulas = sum(formula.operator is not None for formula in formulas)
         step.memory = "fading" if recipe.fading else "recent" if recipe.cut else "all"
 
-    def without_context(self, clock: Clock, trainer: Trainer) -> Model | None:
+    def without_context(self, clock: Clock, trainer: Trainer) -> Model:
         """A model of only the features that a row has on its own."""
         window, signals = self.memory.window, self.memory.signals
         assert window is not None
@@ -138,7 +140,8 @@ class Learner:
             for formula in candidates(window, self.recipe)
             if not any(signals[name].needs_batch for name in formula.columns)
         ]
-        return trainer.refit(window, features, self.recipe, clock, 1)
+        model = trainer.refit(window, features, self.recipe, clock, 1)
+        return model or trainer.smallest(window, features, self.recipe)
 
     def _refit_is_worthwhile(self, window: Window, clock: Clock, trainer: Trainer) -> bool:
         """On a steady stream, a model of far fewer rows would be a step back."""

@@ -90,6 +90,7 @@ def run(
         model.spend(max(spent_before + clock.elapsed - model.seconds_spent_, 0))
         return model.seconds_spent_
 
+    catch_up()  # start-up, apart from the first batch's reading, which recurs
     for batch in range(start, len(batches)):
         X, score = batches.rows(batch), np.nan
         if batch:

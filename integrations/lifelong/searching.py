@@ -16,7 +16,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from nfs_automl import NeuralFeatureSearch
 from nfs_automl.clock import Clock
-from nfs_automl.errors import NothingAddedWarning
+from nfs_automl.errors import LeakWarning, NothingAddedWarning
 from nfs_automl.formulas.formula import Formula
 
 from ..optuna import NFSSearchCV
@@ -96,7 +96,8 @@ def search(
     )
     plain = NeuralFeatureSearch(time_budget=budget, task="classification", **settings)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", NothingAddedWarning)
+        for category in (LeakWarning, NothingAddedWarning):  # they speak of signals, not columns
+            warnings.simplefilter("ignore", category)
         return Finds(_formulas(plain.fit(X, target.values, target.weights)), best)
 
 
@@ -109,6 +110,7 @@ def _fit_quietly(study: NFSSearchCV, *data: Any) -> None:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "No trial finished")
+            warnings.simplefilter("ignore", LeakWarning)
             study.fit(*data)
     finally:
         logging.set_verbosity(verbosity)

@@ -44,6 +44,11 @@ class Signal(NamedTuple):
         return self.kind in _CONTEXT
 
     @property
+    def needs_order(self) -> bool:
+        """Whether it changes if the batch is shuffled or thinned."""
+        return self.needs_batch and not self.is_tallied
+
+    @property
     def is_tallied(self) -> bool:
         return self.kind in ("frequency", "past_rate")
 
@@ -117,7 +122,7 @@ def further_signals(
     )
     numbers = list(islice(serial, MOST_LEADERS))
     keys = [each.name for each in ranked if each.type == "categorical"][:MOST_LEADERS]
-    clock = [c.name for c in ranked if c.type == "time" and _in_order(batch.read(c.name))][:1]
+    clock = [c.name for c in ranked if c.type == "time" and in_order(batch.read(c.name))][:1]
     for pair in combinations(sorted(keys[:_MOST_CROSSED]), 2):
         yield from _rates(pair, n_rated)
     yield from (Signal("against_rows", (name,), rows) for name in numbers for rows in _NEIGHBOURS)
@@ -143,7 +148,7 @@ def _calendar(batch: Batch, name: str) -> Iterator[Signal]:
     yield from (
         Signal(part, (name,)) for part, span in _LEAST_SPANS.items() if _span(times) >= span
     )
-    if not _in_order(times):  # or else every later row would be past the last split
+    if not in_order(times):  # or else every later row would be past the last split
         yield Signal("value", (name,))
 
 
@@ -161,7 +166,7 @@ def _span(times: np.ndarray) -> float:
     return float(np.nan_to_num(np.fmax.reduce(times) - np.fmin.reduce(times)))
 
 
-def _in_order(times: np.ndarray) -> bool:
+def in_order(times: np.ndarray) -> bool:
     """Whether the times follow the rows, give or take some stragglers."""
     known = times[~np.isnan(times)]
     return (

@@ -17,14 +17,16 @@ from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError
 from nfs_automl.table.target import Target
 
-from .batch import Batch
+from . import rhythm
+from .batch import Batch, digest
 from .budget import PLANNED_BATCHES, Allowance, Ledger, Plan
 from .evidence import Score
+from .labels import are_sorted
 from .learner import Learner, Step
 from .model import LEAST_ROUNDS, LEAST_ROWS, Model, Trainer
 
 _ABSORBING_SHARE, _LEAST_ABSORBED_SHARE = 0.6, 0.1
-_MOST_SCORED_ROWS = 50_000
+_MOST_SCORED_ROWS, _MOST_DIGESTS = 50_000, 1000
 _PREDICTING_SHARE = 0.6
 _NO_TIME = (
     "time_budget leaves no time to apply the model to this batch, so every row gets the classes' "
@@ -80,15 +82,17 @@ class Stream:
         if not len(frame):
             return np.empty((0, len(classes)))
         plan, rows = settings.plan, len(frame)
-        model = self._model_for(rows, settings, ledger, trainer)
+        batch = Batch(frame.copy(), learner.schema)
+        model = self._model_for(batch, settings, ledger, trainer)
         left, to_come = plan.budget - ledger.spent, plan.to_come(len(self.steps))
         if 0 < left < math.inf and len(self.steps) < (plan.n_batches or PLANNED_BATCHES):
             share = _PREDICTING_SHARE * (left - (to_come - 1) * ledger.overhead(rows)) / to_come
             model = trainer.shortened(model, rows, share - learner.reading_seconds(rows, trainer))
-            if plan.n_batches and left < learner.prediction_seconds(model, rows, trainer):
+            # Keeping the budget with no model is of use only if earlier batches were predicted.
+            worth_keeping = plan.n_batches and len(self.steps) > 1
+            if worth_keeping and left < learner.prediction_seconds(model, rows, trainer):
                 warnings.warn(_NO_TIME, stacklevel=3)
                 return trainer.probabilities(replace(model, booster=None), frame, classes)
-        batch = Batch(frame.copy(), learner.schema)
         probabilities = trainer.probabilities(model, learner.read(batch, model, trainer), classes)
         if model.booster is learner.model.booster:
             self._predicted = Prediction(batch, classes, probabilities.copy())
@@ -106,11 +110,19 @@ class Stream:
             learner.memory = learner.memory.with_classes(target.classes)
         batch, score = self._recalled(frame, target)
         step.score = score.value if score else np.nan
+        mark = digest(frame, target)
+        if are_sorted(target):
+            order = np.random.default_rng([self.seed, len(self.steps)]).permutation(len(frame))
+            frame, target, batch = frame.iloc[order], target[order], None
         ledger.note_outside(len(frame))
         ledger.costs.record("check", call.elapsed, len(frame))
         allowance = self._allowance(frame, ledger.spent + call.elapsed, settings, ledger, trainer)
         clock = Clock(allowance.routine)
-        if rows := self._rows_to_absorb(frame, allowance, trainer):
+        # The past rates of a batch that comes again would hold its own labels.
+        rows = 0 if mark in learner.digests else self._rows_to_absorb(frame, allowance, trainer)
+        if rows:
+            if mark:
+                learner.digests = [*learner.digests, mark][-_MOST_DIGESTS:]
             schema = learner.schema.extended(
                 frame.iloc[-rows:], settings.column_types, settings.exclude
             )
@@ -119,8 +131,11 @@ class Stream:
             score = score or self._score(batch, target[-rows:], trainer)
             step.score = score.value
             step.drift = learner.absorb(batch, target[-rows:], score, settings.context, trainer)
+            measured = rhythm.measure(batch, learner.memory.signals.values())
             batch = self._predicted = None  # to make room for training
             learner.improve(step, clock, allowance, settings.search, trainer)
+            if step.trained_rows:
+                learner.rhythm = measured
         learner.describe(step)
         step.seconds = ledger.close_batch(call)
         following = Stream(learner, self.seed, self.named, (*self.steps, step))
@@ -155,9 +170,9 @@ class Stream:
         ledger: Ledger,
         trainer: Trainer,
     ) -> Allowance:
-        if not self.steps:  # nothing has been timed, and every later batch builds on this one
-            return settings.plan.share_out(spent, 1, compulsory=0, turns=2)
         rows, learner = len(frame), self.learner
+        if not self.steps:  # no model has been timed, and every later batch builds on this one
+            return settings.plan.share_out(spent, 1, ledger.overhead(rows), turns=2)
         compulsory = learner.prediction_seconds(learner.model, rows, trainer) + ledger.overhead(
             rows
         )
@@ -177,15 +192,24 @@ class Stream:
         least = min(max(LEAST_ROWS, _LEAST_ABSORBED_SHARE * len(frame)), len(frame))
         return rows if rows >= least and trained >= LEAST_ROWS else 0
 
-    def _model_for(self, rows: int, settings: Settings, ledger: Ledger, trainer: Trainer) -> Model:
-        """The learner's model or, for too few rows to have a context, one that needs none."""
+    def _lacks_context(self, batch: Batch) -> bool:
+        """Whether the rows are too few, or too unlike the usual in their order, for the model."""
+        learner, signals = self.learner, self.learner.memory.signals
+        used = [signals[name] for name in learner.model.inputs]
+        if len(batch) < min(_SHORT_SHARE * learner.designed_rows, _SHORT_ROWS):
+            return any(signal.needs_batch for signal in used)
+        if not (learner.rhythm and any(signal.needs_order for signal in used)):
+            return False
+        return rhythm.differs(rhythm.measure(batch, signals.values()), learner.rhythm)
+
+    def _model_for(
+        self, batch: Batch, settings: Settings, ledger: Ledger, trainer: Trainer
+    ) -> Model:
+        """The learner's model, or else one that needs no context."""
         learner = self.learner
-        if rows >= min(_SHORT_SHARE * learner.designed_rows, _SHORT_ROWS) or not any(
-            learner.memory.signals[name].needs_batch for name in learner.model.inputs
-        ):
+        if not self._lacks_context(batch):
             return learner.model
         if self._without_context is None:
             seconds = settings.plan.share_out(ledger.spent, len(self.steps), compulsory=0).routine
-            if seconds:
-                self._without_context = learner.without_context(Clock(seconds / 2), trainer)
-        return self._without_context or learner.model
+            self._without_context = learner.without_context(Clock(seconds / 2), trainer)
+        return self._without_context

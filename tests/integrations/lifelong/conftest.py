@@ -5,7 +5,7 @@ from lightgbm import Booster
 from sklearn.metrics import roc_auc_score
 
 from nfs_automl import clock
-from nfs_automl.integrations.lifelong import LifelongClassifier
+from nfs_automl.integrations.lifelong import LifelongClassifier, searching
 from nfs_automl.integrations.lifelong.signals import Signal
 
 
@@ -87,6 +87,8 @@ def machine(monkeypatch):
 
     machine = Machine()
     monkeypatch.setattr(clock, "time", machine)
+    # Or it would depend on whether an earlier test has loaded the search's libraries.
+    monkeypatch.setattr(searching, "least_seconds", lambda: 4.5)
     for owner, name, seconds in [
         (Booster, "update", round_),
         (Booster, "predict", prediction),

@@ -36,7 +36,7 @@ def test_work_is_given_up_in_order(quick, play, batches, machine):
     assert (tighter.history_.trained_rows == 0).sum() >= 4
 
 
-def test_once_the_budget_is_spent_it_only_predicts(quick, play, batches):
+def test_once_the_budget_is_spent_it_only_predicts(quick, play, batches, machine):
     model = quick(time_budget=100).partial_fit(*batches[0])
     model.spend(100)
     assert min(play(model, batches[1:4])) > 0.7
@@ -60,7 +60,7 @@ def test_time_is_held_back_for_reading_the_batches_to_come(quick, batches, machi
     assert model.partial_fit(*batches[1]).history_.trained_rows[1] == 0
 
 
-def test_a_prediction_that_costs_too_much_uses_fewer_rounds(quick, batches, booster):
+def test_a_prediction_that_costs_too_much_uses_fewer_rounds(quick, batches, booster, machine):
     model = quick(booster=booster("classification"), time_budget=100, n_batches=2)
     full = model.fit(*batches[0]).predict_proba(batches[1][0])
     model.ledger_.costs.rates["apply"] = 150 / 5000 / model.stream_.learner.model.rounds
@@ -70,11 +70,29 @@ def test_a_prediction_that_costs_too_much_uses_fewer_rounds(quick, batches, boos
 
 
 def test_a_prediction_that_would_break_the_budget_is_given_up(quick, batches, machine):
-    model = quick(time_budget=100, n_batches=8).partial_fit(*batches[0])
+    model = quick(time_budget=100, n_batches=8).partial_fit(*batches[0]).partial_fit(*batches[1])
     model.spend(100 - model.seconds_spent_ - 0.002)
     with pytest.warns(UserWarning, match="no time to apply the model"):
-        chances = model.predict_proba(batches[1][0])
-    np.testing.assert_allclose(chances[:, 1], batches[0][1].mean())
+        chances = model.predict_proba(batches[2][0])
+    np.testing.assert_allclose(chances[:, 1], np.mean([batches[0][1], batches[1][1]]), atol=0.01)
+
+
+def test_a_sliver_of_budget_does_not_cost_the_first_prediction(quick, batches, machine):
+    model = quick(time_budget=100, n_batches=8).partial_fit(*batches[0])
+    model.spend(100 - model.seconds_spent_ - 0.002)
+    assert model.score(*batches[1]) > 0.8
+
+
+def test_the_first_batch_leaves_time_to_read_the_others(quick, play, batches, machine):
+    def arriving():
+        for batch in batches:
+            model.spend(3.4)
+            yield batch
+
+    model = quick(time_budget=30, n_batches=8)
+    model.spend(0)
+    assert min(play(model, arriving())) > 0.6
+    assert model.seconds_spent_ <= 30
 
 
 def test_an_unknown_stream_is_planned_for_ten_batches():

@@ -67,17 +67,21 @@ def test_without_context_a_row_s_prediction_is_its_own(quick, make_batch):
     np.testing.assert_allclose(model.predict_proba(X)[100:200], model.predict_proba(X[100:200]))
 
 
-def test_rows_that_come_one_at_a_time_get_a_model_that_needs_no_neighbours(quick):
-    def batch(seed):
-        level = np.random.default_rng(seed).normal(size=1501)
-        X = pd.DataFrame({"level": level[1:]})
-        return X, (X.level - level[:-1] > 0).to_numpy()
+def test_a_batch_that_comes_again_is_not_learnt_from_again(quick, make_batch, tmp_path):
+    once, X = quick(checkpoint=tmp_path / "state").fit(*make_batch(0)), make_batch(1)[0]
+    twice = once.load(tmp_path / "state").partial_fit(*make_batch(0))
+    assert twice.history_.trained_rows.tolist() == [500, 0]
+    np.testing.assert_array_equal(twice.predict_proba(X), once.predict_proba(X))
 
-    model, (X, y) = quick().partial_fit(*batch(0)), batch(1)
-    assert roc_auc_score(y, model.predict_proba(X)[:, 1]) > 0.99
-    alone = np.array([model.predict_proba(X[row : row + 1])[0, 1] for row in range(150)])
-    assert roc_auc_score(y[:150], alone) > 0.75
-    assert alone.mean() == pytest.approx(0.5, abs=0.1)
+
+@pytest.mark.parametrize("count", [2, 30, 100])
+def test_text_codes_may_go_on_with_letters(quick, count):
+    codes = np.random.default_rng(0).integers(count, size=1500)
+    X, y = pd.DataFrame({"code": codes.astype(str)}), codes % 2
+    later = X.replace("0", "A1")
+    assert quick().fit(X, y).partial_fit(later, y).score(later, y) > 0.95
+    with pytest.raises(InputError, match="holds 'A1'"):
+        quick(column_types={0: "continuous"}).fit(X, y).predict(later)
 
 
 @pytest.mark.parametrize("odd", [0, 1])
@@ -143,6 +147,8 @@ def test_a_refused_batch_leaves_no_trace(quick, make_batch):
         model.partial_fit(X.assign(z="high"), y + 1)
     with pytest.raises(InputError, match="Missing: 'z'"):
         model.partial_fit(X.drop(columns="z"), y)
+    with pytest.raises(InputError, match="X has 500 rows"):
+        model.fit(X, y[:5])
     assert model.n_batches_seen_ == 1
     np.testing.assert_array_equal(model.predict_proba(X), before)
 

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
-def test_the_example_recovers_from_its_drift(capsys):
+def test_the_example_recovers_from_its_drift(capsys, machine):
     runpy.run_path(str(EXAMPLES / "06_lifelong.py"))
     before, during, after = map(float, re.findall(r"AUC ([\d.]+)", capsys.readouterr().out))
     assert during < min(before, after) - 0.1
@@ -31,6 +31,7 @@ def test_the_submission_counts_wall_time(make_batch, counts):
     info = {"time_budget": 1000, "loaded_feat_types": counts}
     started = [time.time() - 5000, time.time() - 997]
     model = runpy.run_path(str(EXAMPLES / "submission" / "model.py"))["Model"](info, started)
+    assert model.classifier.seconds_spent_ >= 997
     model.fit(*batch(0), info, started)
     F, y = batch(1)
     assert roc_auc_score(y, model.predict(F, info, started)) > 0.65
