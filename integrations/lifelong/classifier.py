@@ -108,8 +108,7 @@ class LifelongClassifier(AnyTableTags, ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> LifelongClassifier:
         """Start a new stream, with a new budget, and learn from its first batch."""
         fresh = type(self)(**self.get_params(deep=False))  # so that a refusal loses nothing
-        fresh.partial_fit(X, y, sample_weight=sample_weight)
-        self.stream_, self.ledger_ = fresh.stream_, fresh.ledger_
+        vars(self).update(vars(fresh.partial_fit(X, y, sample_weight=sample_weight)))
         return self
 
     def partial_fit(
