@@ -17,6 +17,7 @@ from nfs_automl.search.learner import Learner, default_estimator
 from nfs_automl.search.linear_guide import LinearGuide
 from nfs_automl.search.narrowing import narrow
 from nfs_automl.search.objective import Objective
+from nfs_automl.search.pairs import distances
 from nfs_automl.search.policy import Policy
 from nfs_automl.search.polishing import polish, prune
 from nfs_automl.search.rules import Vocabulary
@@ -120,7 +121,7 @@ class Engine:
 
     def _explore(self, sources: list[Source], kept: list[Formula], effort: float) -> list[Formula]:
         """Train a policy on each source, side by side."""
-        vocabulary = self._bench.vocabulary(kept, _POLICY_ROWS)
+        vocabulary = self._bench.vocabulary(kept or distances(self._bench), _POLICY_ROWS)
         if not (vocabulary.operators and vocabulary.numbers):
             return []
         explorers = [

@@ -16,19 +16,39 @@ from nfs_automl.formulas.formula import Formula, apply
 from nfs_automl.search.design import standard_ranks
 from nfs_automl.search.workbench import Workbench
 
+Pair = tuple[Formula, Formula]
+
 _COLUMNS, _PAIRS, _TWINS = 20, 20, 15
 _TWIN_GAP = 0.25  # how far the deciles of twins may differ, as a share of their span
 
 
 def pairs(bench: Workbench) -> list[Formula]:
-    """Combinations of the strongest and most related columns, and gaps between twins.
+    """Gaps between twins, and combinations of the strongest and most related columns."""
+    ordered, twins = _ordered_pairs(bench)
+    families = [
+        (twins[:_TWINS], (ops.SUBTRACT, ops.DISTANCE)),
+        (ordered[:_PAIRS], (ops.DIVIDE, ops.MULTIPLY, ops.Z_SUBTRACT, ops.Z_ADD)),
+    ]
+    return bench.permitted(
+        apply(operator, *pair)
+        for chosen, operators in families
+        for pair in chosen
+        for operator in operators
+    )
 
-    Twins are columns on one scale, such as the coordinates of two places.
-    """
+
+def distances(bench: Workbench) -> list[Formula]:
+    """Distances between twins, for rules to build on. Where twins abound, they mean nothing."""
+    twins = _ordered_pairs(bench)[1]
+    return bench.permitted(apply(ops.DISTANCE, *pair) for pair in twins if len(twins) <= _TWINS)
+
+
+def _ordered_pairs(bench: Workbench) -> tuple[list[Pair], list[Pair]]:
+    """All pairs, best first, and the twins: columns on one scale, such as two places' latitudes."""
     values = bench.values(bench.numbers)
     varied = [i for i, row in enumerate(values) if len(pd.unique(row)) > 2][:_COLUMNS]
     if len(varied) < 2:
-        return []
+        return [], []
     values, numbers = values[varied], [bench.numbers[i] for i in varied]
     ranks, deciles = standard_ranks(values), np.nanquantile(values, [0.1, 0.9], axis=1).T
     apart = 1.02 - np.abs(ranks @ ranks.T)
@@ -36,15 +56,9 @@ def pairs(bench: Workbench) -> list[Formula]:
         combinations(range(len(numbers)), 2),
         key=lambda pair: np.sqrt((pair[0] + 1) * (pair[1] + 1)) * apart[pair],
     )
-    gaps = {(i, j): np.abs(deciles[i] - deciles[j]).max() for i, j in ordered}
-    twins = [(i, j) for i, j in ordered if gaps[i, j] < _TWIN_GAP * np.ptp(deciles[i])]
-    families = [
-        (twins[:_TWINS], (ops.SUBTRACT, ops.DISTANCE)),
-        (ordered[:_PAIRS], (ops.DIVIDE, ops.MULTIPLY, ops.Z_SUBTRACT, ops.Z_ADD)),
+    twins = [
+        (numbers[i], numbers[j])
+        for i, j in ordered
+        if np.abs(deciles[i] - deciles[j]).max() < _TWIN_GAP * np.ptp(deciles[i])
     ]
-    return bench.permitted(
-        apply(operator, numbers[i], numbers[j])
-        for chosen, operators in families
-        for i, j in chosen
-        for operator in operators
-    )
+    return [(numbers[i], numbers[j]) for i, j in ordered], twins

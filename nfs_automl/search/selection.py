@@ -20,6 +20,7 @@ Judge = Callable[[Sequence[Formula]], Losses]
 
 _CORE_SIZE, _CORE_SHARE = 5, 0.05  # the share is of the best feature's worth
 _NEARLY_ALL = 0.93
+_SECOND_TRY = 1.3  # times the bar, for a core that was chosen on the rows that test it
 # The bars, in standard errors of the paired losses.
 _LOWEST_BAR, _HIGHEST_BAR, _BAR_PER_NOISE = 1.25, 3.5, 30
 _NO_WORSE_BAR, _SWAP_BAR, _SIGNAL_BAR, _RANK_BAR = -0.5, 1.0, 2.5, 4.0
@@ -88,20 +89,20 @@ class Selector:
         core = [formula for formula in leaders if worth[formula] >= _CORE_SHARE * worth[leaders[0]]]
         rest_is_idle = sum(worth[formula] for formula in core) >= _NEARLY_ALL * sum(worth.values())
         worth_testing = rest_is_idle if won else first and self._is_no_worse(trial)
-        if len(core) < len(trial) and worth_testing and self._keep_if_better(core):
+        if len(core) < len(trial) and worth_testing and self._keep_if_better(core, _SECOND_TRY):
             yield core
 
-    def _keep_if_better(self, trial: list[Formula]) -> bool:
+    def _keep_if_better(self, trial: list[Formula], strictness: float = 1.0) -> bool:
         """A few features replace more unless they are worse. Any others must prove better."""
         steps, kept_steps = (sum(map(cost, formulas)) for formulas in (trial, self._kept))
         is_plainer = len(trial) <= min(_CORE_SIZE, len(self._kept)) and steps < kept_steps
-        passes = self._is_no_worse(trial) and (is_plainer or self._is_better(trial))
+        passes = self._is_no_worse(trial) and (is_plainer or self._is_better(trial, strictness))
         if not (passes and self._label_is_predictable(trial)):
             return False
         self._kept, self._losses = trial, self._judge(tuple(trial))
         return True
 
-    def _is_better(self, trial: list[Formula]) -> bool:
+    def _is_better(self, trial: list[Formula], strictness: float) -> bool:
         """All splits give the precise comparison, and the unseen ones the unbiased.
 
         The noisier the first, the more a mistake costs, so the higher its bar. The more steps
@@ -119,7 +120,7 @@ class Selector:
         doubt = min(_DOUBT_PER_STEP * steps / self._nats, 1.0)
         unseen = self._change(self._losses[self._unseen], losses[self._unseen])
         shortfall = (1 + 2 * doubt) * max(doubt - unseen.t, 0)
-        return overall.t - shortfall > bar
+        return overall.t - shortfall > strictness * bar
 
     def _change(self, before: Losses, after: Losses) -> Change:
         """A few wild labels can drown what all other rows agree on, so they get half a say."""

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from nfs_automl.formulas.printing import to_text
-from nfs_automl.search.pairs import pairs
+from nfs_automl.search.pairs import distances, pairs
 
 
 def test_only_columns_on_one_scale_are_subtracted(make_bench):
@@ -18,3 +18,10 @@ def test_related_columns_are_paired_however_weak(make_bench):
     texts = {to_text(pair) for pair in pairs(make_bench(frame))}
     assert "x13 / x14" in texts
     assert "x12 / x14" not in texts
+
+
+def test_distances_are_operands_only_where_twins_stand_out(make_bench):
+    frame = pd.DataFrame(np.random.default_rng(0).random((500, 8))).add_prefix("x")
+    assert not distances(make_bench(frame))
+    made = distances(make_bench(frame * [1, 1, 3, 9, 27, 81, 243, 729]))
+    assert [*map(to_text, made)] == ["abs(x0 - x1)"]
