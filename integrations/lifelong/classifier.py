@@ -108,7 +108,7 @@ class LifelongClassifier(AnyTableTags, ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> LifelongClassifier:
         """Start a new stream, with a new budget, and learn from its first batch."""
         fresh = type(self)(**self.get_params(deep=False))  # so that a refusal loses nothing
-        vars(self).update(vars(fresh.partial_fit(X, y, sample_weight=sample_weight)))
+        self.__dict__.update(vars(fresh.partial_fit(X, y, sample_weight=sample_weight)))
         return self
 
     def partial_fit(
