@@ -34,6 +34,7 @@ _SETTINGS = {
 _FINE_BINS, _COARSE_BINS, _FINE_COLUMNS = 255, 63, 3
 _MOST_ROUNDS, _PATIENCE = 100, 6
 # A slow learner averages over many similar features. This fast one does if it sees fewer a tree.
+# Not with several classes, where that alone lowers the loss and would flatter the features.
 _MANY_FEATURES = 20
 
 
@@ -123,7 +124,7 @@ class Booster:
             )
 
         inputs = self._inputs.shape[1]
-        if matrix.shape[1] - inputs >= _MANY_FEATURES:
+        if matrix.shape[1] - inputs >= _MANY_FEATURES and self.objective.outputs == 1:
             settings = {"feature_fraction": 0.5, **settings}
         ranks = [*range(inputs), *range(matrix.shape[1] - inputs)]
         stopping = [] if test is None else [lgb.early_stopping(_PATIENCE, verbose=False)]

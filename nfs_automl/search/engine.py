@@ -117,6 +117,8 @@ class Engine:
                 for chosen in self._selector.improvements(worth):
                     self._outcome.worth = {formula: worth[formula] for formula in chosen}
         self._outcome.reason = "no formula improved the model on rows that the search had not seen"
+        if self._outcome.worth is before:
+            self._selector.note_failed_round()
         return self._outcome.worth is not before
 
     def _explore(self, sources: list[Source], kept: list[Formula], effort: float) -> list[Formula]:

@@ -21,6 +21,7 @@ Judge = Callable[[Sequence[Formula]], Losses]
 _CORE_SIZE, _CORE_SHARE = 5, 0.05  # the share is of the best feature's worth
 _NEARLY_ALL = 0.93
 _SECOND_TRY = 1.3  # times the bar, for a core that was chosen on the rows that test it
+_ANOTHER_ROUND = 1.2
 # The bars, in standard errors of the paired losses.
 _LOWEST_BAR, _HIGHEST_BAR, _BAR_PER_NOISE = 1.25, 3.5, 30
 _NO_WORSE_BAR, _SWAP_BAR, _SIGNAL_BAR, _RANK_BAR = -0.5, 1.0, 2.5, 4.0
@@ -66,6 +67,7 @@ class Selector:
         self._validation = validation
         self._unseen = slice(-validation.n_unseen, None)
         self._kept: list[Formula] = []
+        self._strictness = 1.0
         self._losses = self._first_losses = judge([])
         # How much the inputs leave unexplained: the log loss, or half a nat for a Gaussian error.
         base = np.concatenate(booster.losses([], validation.folds))
@@ -76,6 +78,11 @@ class Selector:
         """The share of the loss that the kept features remove."""
         change = compare(self._first_losses, self._losses)
         return change.t * change.noise
+
+    def note_failed_round(self) -> None:
+        """Every round is another chance for luck, so the first success needs more proof."""
+        if not self._kept:
+            self._strictness *= _ANOTHER_ROUND
 
     def improvements(self, worth: dict[Formula, float]) -> Iterator[list[Formula]]:
         """Try the features together and then their core alone, yielding each set that is kept."""
@@ -99,7 +106,7 @@ class Selector:
         passes = self._is_no_worse(trial) and (is_plainer or self._is_better(trial, strictness))
         if not (passes and self._label_is_predictable(trial)):
             return False
-        self._kept, self._losses = trial, self._judge(tuple(trial))
+        self._kept, self._losses, self._strictness = trial, self._judge(tuple(trial)), 1.0
         return True
 
     def _is_better(self, trial: list[Formula], strictness: float) -> bool:
@@ -120,7 +127,7 @@ class Selector:
         doubt = min(_DOUBT_PER_STEP * steps / self._nats, 1.0)
         unseen = self._change(self._losses[self._unseen], losses[self._unseen])
         shortfall = (1 + 2 * doubt) * max(doubt - unseen.t, 0)
-        return overall.t - shortfall > strictness * bar
+        return overall.t - shortfall > strictness * self._strictness * bar
 
     def _change(self, before: Losses, after: Losses) -> Change:
         """A few wild labels can drown what all other rows agree on, so they get half a say."""

@@ -1,8 +1,16 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from nfs_automl.search.selection import compare
+from nfs_automl.clock import Clock
+from nfs_automl.formulas.arithmetic import SQUARE
+from nfs_automl.formulas.formula import apply, column
+from nfs_automl.search.booster import Booster
+from nfs_automl.search.objective import Objective
+from nfs_automl.search.selection import Selector, compare
+from nfs_automl.search.threads import worker_pool
+from nfs_automl.search.validation import plan_validation
 
 
 def test_the_comparison_is_a_paired_t_test():
@@ -24,3 +32,23 @@ def test_capping_lets_the_many_outweigh_one_wild_row():
     before = np.random.default_rng(0).exponential(size=1000)
     after = np.r_[0.9 * before[:-1], 80]
     assert compare([before], [after]).t < 1 < 10 < compare([before], [after], uncapped=0.99).t
+
+
+def test_a_failed_round_raises_the_bar_for_the_first_success(make_bench):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.random(4000)})
+    table = make_bench(frame, frame.x).table
+    validation = plan_validation(table.target, np.arange(4000), None, rng)
+    falls = stats.zscore(rng.normal(size=(4, 1000)), axis=1) / 100 + 1.5 / np.sqrt(4000) / 100
+    worth = {apply(SQUARE, column("x")): 1.0}
+
+    def kept(failed_rounds):
+        with worker_pool(1) as pool:
+            booster = Booster(table, table.usable, Objective(table.target), Clock(), pool)
+            selector = Selector(lambda trial: list(1 - len(trial) * falls), booster, validation)
+            for _ in range(failed_rounds):
+                selector.note_failed_round()
+            return list(selector.improvements(worth))
+
+    assert kept(0) == [list(worth)]
+    assert kept(2) == []
