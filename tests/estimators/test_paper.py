@@ -140,7 +140,8 @@ def test_max_features_limits_the_new_columns():
 def test_one_seed_gives_one_result_on_any_number_of_jobs_and_changes_nothing():
     X, y = people()
     unseeded, state = RandomForestRegressor(3), np.random.get_state()[1].copy()  # noqa: NPY002
-    with parallel_backend("threading"):
+    # With the backend's default of every core, the forest would sum its trees in any order.
+    with parallel_backend("threading", n_jobs=1):
         one, two = (quick(estimator=unseeded, n_jobs=jobs).fit(X, y) for jobs in (1, 2))
     pd.testing.assert_frame_equal(one.features_, two.features_)
     np.testing.assert_array_equal(one.sample_scores_, two.sample_scores_)
