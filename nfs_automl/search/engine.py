@@ -132,7 +132,7 @@ class Engine:
             )
             for source in sources
         ]
-        deadline = self._deadline(0.4)
+        deadline = self._deadline()
         for _ in range(max(1, round(effort * _BATCHES))):
             self._clock.check()
             list(self._pool.map(Explorer.train, explorers))
@@ -142,10 +142,10 @@ class Engine:
         found = (formula for explorer in explorers for formula in explorer.best(_FINDS))
         return [*map(self._bench.simplified, dict.fromkeys(found))]
 
-    def _deadline(self, spared: float) -> Clock:
+    def _deadline(self) -> Clock:
         """A round cut short finds nothing, so this leaves time to select, and a share to spare."""
         left = self._clock.remaining if self._clock.limited else 0.0
-        return self._clock.less(min(self._selection_seconds + spared * left, 0.85 * left))
+        return self._clock.less(min(self._selection_seconds + 0.4 * left, 0.85 * left))
 
     def _policy(self, vocabulary: Vocabulary) -> Policy:
         arguments = (
@@ -167,7 +167,7 @@ class Engine:
         written = [formula for formula in bench.permitted(found) if formula.operator]
         listed = [*bench.readings, *bench.repeats(), *bench.encodings(sources[-1].proxy(rows))]
         bench = bench.knowing([*listed, *written])
-        head, deadline = bench.on_first(_POLICY_ROWS), self._deadline(0.4)
+        head, deadline = bench.on_first(_POLICY_ROWS), self._deadline()
 
         def best_for(source: Source) -> list[Formula]:
             proxy, quick = source.proxy(rows), source.proxy(_POLICY_ROWS)

@@ -68,7 +68,7 @@ class Selector:
         self._unseen = slice(-validation.n_unseen, None)
         self._kept: list[Formula] = []
         self._strictness = 1.0
-        self._losses = self._first_losses = judge([])
+        self._losses = self._judge(())
         # How much the inputs leave unexplained: the log loss, or half a nat for a Gaussian error.
         base = np.concatenate(booster.losses([], validation.folds))
         self._nats = max(len(base) / 2 if booster.objective.is_regression else base.sum(), 1.0)
@@ -76,7 +76,7 @@ class Selector:
     @property
     def fall(self) -> float:
         """The share of the loss that the kept features remove."""
-        change = compare(self._first_losses, self._losses)
+        change = compare(self._judge(()), self._losses)
         return change.t * change.noise
 
     def note_failed_round(self) -> None:
