@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from nfs_automl.errors import listing
@@ -23,6 +25,17 @@ def say(message: str) -> None:
 
 def remark(message: str) -> None:
     print(_printable(message, sys.stderr), file=sys.stderr)
+
+
+@contextmanager
+def warnings_as_remarks(*ignored: type[Warning]) -> Iterator[None]:
+    """After a block, print each of its warnings once, without Python's file name and line."""
+    with warnings.catch_warnings(record=True) as caught:
+        for category in ignored:
+            warnings.simplefilter("ignore", category)
+        yield
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        remark(message)
 
 
 def show_columns(columns: Iterable[Column]) -> None:

@@ -1,14 +1,12 @@
 """`nfs fit`: search a table for features, and save them."""
 
-import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Optional
 
 import typer
 
 from nfs_automl.cli import options
-from nfs_automl.cli.display import remark, say, show_columns, show_features
+from nfs_automl.cli.display import remark, say, show_columns, show_features, warnings_as_remarks
 from nfs_automl.cli.failures import INTERRUPTED
 from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError, LeakWarning, NothingAddedWarning
@@ -17,7 +15,6 @@ from nfs_automl.progress import progress_bar
 
 if TYPE_CHECKING:
     from nfs_automl import NeuralFeatureSearch
-    from nfs_automl.cli.training import Training
 
 # Held back from a budget for Python to start, and to save, print and exit.
 _OVERHEAD_SECONDS = 1.0
@@ -68,20 +65,20 @@ def fit(
             reading,
             target=target,
             task=task.value,
-            exclude=exclude or (),
-            types=types or (),
+            exclude=exclude,
+            types=types,
             group=group,
             time=time,
         )
         read = f"Read {len(training.y):,} rows"
         if report:
-            training, unseen = _set_aside(training, data, time, seed)
+            training, unseen = training.for_report(seed)
             read += f", of which {len(training.y):,} were searched and {len(unseen.y):,} set aside,"
     search = NeuralFeatureSearch(
         time_budget=_seconds_left(clock, 1 - _REPORT_SHARE if report else 1),
         max_order=max_order,
         max_features=max_features,
-        cv=training.cv,
+        cv=training.splits(),
         exclude=training.exclude,
         task=training.task,
         column_types=training.column_types,
@@ -90,18 +87,15 @@ def fit(
         verbose=1,
     )
     try:
-        with warnings.catch_warnings():
-            for category in (LeakWarning, NothingAddedWarning):  # the summary says so
-                warnings.simplefilter("ignore", category)
+        with warnings_as_remarks(LeakWarning, NothingAddedWarning):  # the summary tells of these
             search.fit(training.X, training.y, groups=training.groups)
     except KeyboardInterrupt:
         # An empty result is not worth the loss of an earlier one.
         if not hasattr(search, "summary_") or (search.features_.empty and out.exists()):
             raise
         _save(search, out, read)
-        remark(
-            f"Interrupted: these are the best features so far{', and no report' * bool(report)}."
-        )
+        unwritten = ", and no report" if report else ""
+        remark(f"Interrupted: these are the best features so far{unwritten}.")
         raise typer.Exit(INTERRUPTED) from None
     _save(search, out, read)
     if report:
@@ -120,27 +114,6 @@ def fit(
 
 def _seconds_left(clock: Clock, share: float = 1) -> Optional[float]:
     return share * max(clock.remaining - _OVERHEAD_SECONDS, 0) if clock.limited else None
-
-
-def _set_aside(
-    whole: "Training", data: Path, time: Optional[str], seed: int
-) -> tuple["Training", "Training"]:
-    """The rows to search, with splits of their own, and those to report on."""
-    from nfs_automl.cli.splits import forward_splits, set_aside
-    from nfs_automl.files.names import locate
-
-    X, y, groups, times = whole.X, whole.y, whole.groups, None
-    if time:
-        frame = X if groups is None else X.assign(**{groups.name: groups})
-        times = frame.iloc[:, locate([time], list(frame), data)[time]]
-    split = set_aside(y.notna().to_numpy(), times, groups, seed)
-    searched, unseen = (
-        replace(whole, X=X.iloc[r], y=y.iloc[r], groups=None if groups is None else groups.iloc[r])
-        for r in split
-    )
-    if times is not None:
-        searched = replace(searched, cv=forward_splits(times.iloc[split[0]], searched.groups))
-    return searched, unseen
 
 
 def _save(search: "NeuralFeatureSearch", out: Path, read: str) -> None:

@@ -2,15 +2,14 @@
 
 import hashlib
 import math
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Optional
 
 from typer import Argument, Option
 
+from nfs_automl.atomic import check_writable
 from nfs_automl.cli import options
-from nfs_automl.cli.display import remark, say
-from nfs_automl.cli.tune import Model, Unused
+from nfs_automl.cli.display import remark, say, warnings_as_remarks
 from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError, listing
 from nfs_automl.files.options import ReadOptions
@@ -52,10 +51,10 @@ def lifelong(
     target: Target = None,
     batches: Count = None,
     time: Time = None,
-    model: Annotated[Model, Option("--model", help="The booster.")] = Model.LIGHTGBM,
+    model: options.Model = options.ModelName.LIGHTGBM,
     search: Search = True,
     context: Context = True,
-    exclude: Unused = None,
+    exclude: options.Unused = None,
     types: options.Types = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
@@ -68,12 +67,11 @@ def lifelong(
     was stopped, at the next batch.
     """
     clock = Clock()
+    _check_out(out, data)
     from nfs_automl.integrations.boosting.boosters import library_named
     from nfs_automl.integrations.lifelong import LifelongClassifier
     from nfs_automl.integrations.lifelong.challenge import ChallengeFolder
 
-    if not out.resolve().parent.is_dir() or (out.exists() and not out.is_dir()):
-        raise InputError(f"Cannot write into {out}. Name a folder, inside one that exists.")
     booster = library_named(model.value).booster("classification")
     for_files = {"--target": target, "--batches": batches, "--time": time, "--type": types}
     if data.is_dir():
@@ -105,10 +103,21 @@ def lifelong(
             checkpoint=checkpoint,
             random_state=seed,
         )
-    closing = _OVERHEAD_SECONDS + _DRAWING_SECONDS * (budget >= _LEAST_BUDGET_TO_DRAW)
+    closing = _OVERHEAD_SECONDS + (_DRAWING_SECONDS if budget >= _LEAST_BUDGET_TO_DRAW else 0)
     classifier.set_params(time_budget=max(budget - closing, 0), n_jobs=jobs)
     _run(classifier, stream, out, budget, clock)
     checkpoint.unlink()
+
+
+def _check_out(out: Path, data: Path) -> None:
+    from nfs_automl.files.writing import check_output
+    from nfs_automl.integrations.lifelong.run import SCORES
+
+    check_writable(out)
+    if out.is_dir():
+        check_output(out / SCORES, inputs=[data])
+    elif out.exists():
+        raise InputError(f"Cannot write into {out}: it is a file. Name a folder.")
 
 
 def _cut_table(
@@ -121,34 +130,31 @@ def _cut_table(
     types: Optional[list[str]],
 ) -> tuple["CutTable", list[str]]:
     """The file's batches, and the excluded columns as it names them."""
+    from nfs_automl.cli.splits import instants_of
     from nfs_automl.cli.training import load_training
-    from nfs_automl.files.names import locate
     from nfs_automl.integrations.lifelong.run import CutTable
-    from nfs_automl.table.columns import Column
-    from nfs_automl.table.values import Kind
 
     if target is None:
         if not path.exists():
             raise InputError(f"{path} does not exist.")
         raise InputError(f"{path} is a file, so name the column to predict with --target.")
-    roles: dict[str, Any] = {"exclude": exclude or [], "types": types or []}
-    table = load_training(path, reading, target=target, task="classification", time=time, **roles)
-    X, y = table.X, table.y
-    if time:
-        cells = X.iloc[:, locate([time], list(X.columns), path)[time]]
-        order = Column(time, "time").read(cells, Kind.NUMBERS).argsort(kind="stable")
-        X, y = X.iloc[order], y.iloc[order]
+    table = load_training(
+        path, reading, target=target, task="classification", exclude=exclude, types=types, time=time
+    )
+    if table.times is not None:
+        table = table.take(instants_of(table.times).argsort(kind="stable"))
     name = path.name.partition(".")[0] or "stream"
-    return CutTable(name, X, y, count or _DEFAULT_BATCHES, table.column_types), table.exclude
+    batches = CutTable(name, table.X, table.y, count or _DEFAULT_BATCHES, table.column_types)
+    return batches, table.exclude
 
 
 def _checkpoint_path(out: Path, problem: str) -> Path:
     """It is named for the data and the options, so that no other run takes it up."""
     path = out / _CHECKPOINTS.replace("*", hashlib.sha256(problem.encode()).hexdigest()[:12])
-    for other in set(out.glob(_CHECKPOINTS)) - {path}:
+    if others := set(out.glob(_CHECKPOINTS)) - {path}:
         raise InputError(
             f"{out} holds an unfinished run on other data or with other options. Repeat that "
-            f"command, choose another --out, or delete {other}."
+            f"command, choose another --out, or delete {min(others)}."
         )
     return path
 
@@ -162,14 +168,12 @@ def _run(
     from nfs_automl.integrations.lifelong.run import PICTURE, run
 
     results: list[dict[str, Any]] = []
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings_as_remarks():
         for result in run(classifier, stream, out, clock):
             if not results:
                 say("batch       rows   score  seconds")
             results.append(result)
             say(_line(result))
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
-        remark(message)
     table = pd.DataFrame(results)
     if budget - classifier.seconds_spent_ > _DRAWING_SECONDS:
         draw_batches(table, budget, out / PICTURE)
@@ -182,7 +186,7 @@ def _run(
 
 
 def _line(result: dict[str, Any]) -> str:
-    notes = ", ".join(filter(None, ["drift" * result["drift"], result["work"]]))
+    notes = ", ".join(filter(None, ["drift" if result["drift"] else "", result["work"]]))
     figures = f"{result['rows']:>10,} {_score(result['score']):>7} {result['seconds']:>8.1f}"
     return f"{result['batch']:>5} {figures}  {notes}".rstrip()
 

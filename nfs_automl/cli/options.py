@@ -18,6 +18,11 @@ class TaskName(str, Enum):
     REGRESSION = "regression"
 
 
+class ModelName(str, Enum):
+    LIGHTGBM = "lightgbm"
+    XGBOOST = "xgboost"
+
+
 def _some_threads(jobs: int) -> int:
     if jobs == 0:
         raise BadParameter("Give at least 1, or -1 for every core.")
@@ -37,6 +42,11 @@ Exclude = Annotated[
     Optional[list[str]],
     Option("--exclude", metavar="COLUMN", help="Keep a column out of every formula. Repeatable."),
 ]
+Unused = Annotated[
+    Optional[list[str]],
+    Option("--exclude", metavar="COLUMN", help="Keep a column out of the model. Repeatable."),
+]
+Model = Annotated[ModelName, Option("--model", help="The booster.")]
 Types = Annotated[
     Optional[list[str]],
     Option(

@@ -15,12 +15,8 @@ from nfs_automl.table.values import Kind
 _UNSEEN_SHARE = 0.2
 
 
-def forward_splits(times: pd.Series, groups: pd.Series | None = None) -> list[Split]:
-    """Cut the rows into periods, and test each on a model of those before it.
-
-    Rows with one time share a period. With `groups`, each split also tests only on a share of the
-    groups, which it leaves out of training.
-    """
+def instants_of(times: pd.Series) -> np.ndarray:
+    """The column of --time as numbers that order the rows."""
     instants = Column(times.name, "time").read(times, Kind.NUMBERS)
     if np.isnan(instants).any():
         row = times.index[np.isnan(instants)][0]
@@ -28,6 +24,16 @@ def forward_splits(times: pd.Series, groups: pd.Series | None = None) -> list[Sp
             f"Column {times.name!r}, row {row}: --time needs a value here. Fill it in, or leave "
             f"the row out with --skip-row {row}."
         )
+    return instants
+
+
+def forward_splits(times: pd.Series, groups: pd.Series | None = None) -> list[Split]:
+    """Cut the rows into periods, and test each on a model of those before it.
+
+    Rows with one time share a period. With `groups`, each split also tests only on a share of the
+    groups, which it leaves out of training.
+    """
+    instants = instants_of(times)
     ends = np.quantile(instants, np.arange(1, FOLDS + 1) / (FOLDS + 1), method="lower")
     ends = np.unique([end for end in ends if end < instants.max()] or instants.min())
     period = np.searchsorted(ends, instants)
@@ -57,7 +63,7 @@ def set_aside(
     searched, unseen = np.ones(len(labelled), bool), labelled.copy()
     order = np.arange(len(labelled))
     if times is not None:
-        instants = Column(times.name, "time").read(times, Kind.NUMBERS)
+        instants = instants_of(times)
         order = np.argsort(instants, kind="stable")
         last = np.quantile(instants[labelled], 1 - _UNSEEN_SHARE, method="lower")
         searched = (instants <= last) & (instants < instants[labelled].max())

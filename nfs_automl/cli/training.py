@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from nfs_automl.cli.display import remark
-from nfs_automl.cli.splits import forward_splits
+from nfs_automl.cli.splits import forward_splits, set_aside
 from nfs_automl.errors import InputError, listing
 from nfs_automl.files.names import locate
 from nfs_automl.files.options import ReadOptions
@@ -25,10 +26,28 @@ class Training:
     X: pd.DataFrame  # without the target and the group column
     y: pd.Series
     groups: pd.Series | None
-    cv: list[Split] | None
+    times: pd.Series | None
     task: str
     exclude: list[str]
     column_types: dict[str, str]
+
+    def splits(self) -> list[Split] | None:
+        """Splits that run forward in time, or None to leave them to the estimator."""
+        return None if self.times is None else forward_splits(self.times, self.groups)
+
+    def for_report(self, seed: int) -> tuple[Training, Training]:
+        """The rows to search, and those to report on."""
+        searched, unseen = set_aside(self.y.notna().to_numpy(), self.times, self.groups, seed)
+        return self.take(searched), self.take(unseen)
+
+    def take(self, rows: np.ndarray) -> Training:
+        return replace(
+            self,
+            X=self.X.iloc[rows],
+            y=self.y.iloc[rows],
+            groups=None if self.groups is None else self.groups.iloc[rows],
+            times=None if self.times is None else self.times.iloc[rows],
+        )
 
 
 def load_training(
@@ -37,13 +56,13 @@ def load_training(
     *,
     target: str,
     task: str = "auto",
-    exclude: Sequence[str] = (),
-    types: Sequence[str] = (),
+    exclude: Sequence[str] | None = None,
+    types: Sequence[str] | None = None,
     group: str | None = None,
     time: str | None = None,
 ) -> Training:
     """Read the labelled table at `path`. The keywords are the command's options, as typed."""
-    declared = dict(map(_parse_type, types))
+    exclude, declared = exclude or (), dict(map(_parse_type, types or ()))
     named = [name for name in (target, group, time, *exclude, *declared) if name is not None]
     source = open_table(path, named, options)
     actual = {n: source.names[locate([n], source.names, path)[n]] for n in named}
@@ -57,9 +76,8 @@ def load_training(
     read_as = dict(declared)
     if task != "auto":
         read_as[target] = "continuous" if task == "regression" else "categorical"
-    frame = read_whole(
-        source, read_as, untouched=set(filter(None, [group, *excluded])) - {target, time}
-    )
+    untouched = {name for name in (group, *excluded) if name and name not in (target, time)}
+    frame = read_whole(source, read_as, untouched)
     for note in source.notes:
         remark(note)
     y, groups = _labels(frame[target]), frame[group] if group else None
@@ -70,7 +88,7 @@ def load_training(
         X,
         y,
         groups,
-        forward_splits(frame[time], groups) if time else None,
+        frame[time] if time else None,
         task,
         [name for name in excluded if name in X],
         {name: kind for name, kind in declared.items() if name in X},

@@ -1,8 +1,6 @@
 """`nfs tune`: tune a feature search and a booster on a table, and save the best."""
 
 import math
-import warnings
-from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Optional
 
@@ -10,7 +8,7 @@ from typer import Option
 
 from nfs_automl.atomic import check_folder
 from nfs_automl.cli import options
-from nfs_automl.cli.display import remark, say, show_columns, show_features
+from nfs_automl.cli.display import remark, say, show_columns, show_features, warnings_as_remarks
 from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError, LeakWarning
 from nfs_automl.files.options import ReadOptions
@@ -22,17 +20,7 @@ if TYPE_CHECKING:
 # Held back from a budget for Python to start, and to draw, save, print and exit.
 _OVERHEAD_SECONDS = 2.0
 
-
-class Model(str, Enum):
-    LIGHTGBM = "lightgbm"
-    XGBOOST = "xgboost"
-
-
 Folder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to save the model in.")]
-Unused = Annotated[
-    Optional[list[str]],
-    Option("--exclude", metavar="COLUMN", help="Keep a column out of the model. Repeatable."),
-]
 Trials = Annotated[
     Optional[int],
     Option("--trials", metavar="N", min=1, help="The most trials: 30 if there is no time budget."),
@@ -52,13 +40,13 @@ def tune(
     target: options.Target,
     out: Folder,
     reading: ReadOptions,
-    model: Annotated[Model, Option("--model", help="The booster.")] = Model.LIGHTGBM,
+    model: options.Model = options.ModelName.LIGHTGBM,
     time_budget: options.TimeBudget = None,
     trials: Trials = None,
     scoring: Scoring = None,
     storage: Storage = None,
     task: options.Task = options.TaskName.AUTO,
-    exclude: Unused = None,
+    exclude: options.Unused = None,
     types: options.Types = None,
     group: options.Group = None,
     time: options.Time = None,
@@ -89,8 +77,8 @@ def tune(
             reading,
             target=target,
             task=task.value,
-            exclude=exclude or (),
-            types=types or (),
+            exclude=exclude,
+            types=types,
             group=group,
             time=time,
         )
@@ -100,7 +88,7 @@ def tune(
         time_budget=max(clock.remaining - _OVERHEAD_SECONDS, 0) if clock.limited else None,
         n_trials=trials,
         scoring=scoring,
-        cv=training.cv,
+        cv=training.splits(),
         max_order=max_order,
         max_features=max_features,
         exclude=training.exclude,
@@ -110,12 +98,9 @@ def tune(
         random_state=seed,
         verbose=1,
     )
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("ignore", LeakWarning)  # the summary says so
+    with warnings_as_remarks(LeakWarning):  # the summary tells of leaks
         search.fit(training.X, training.y, groups=training.groups)
     search.save(out)
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
-        remark(message)
     _summarise(search, len(training.y))
     say(f"Saved to {out}.")
 

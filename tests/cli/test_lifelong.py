@@ -119,6 +119,13 @@ def test_a_shorter_run_leaves_no_predictions_of_an_earlier_one(nfs, trips):
     }
 
 
+def test_an_input_named_like_the_results_is_not_overwritten(nfs, trips):
+    path = Path("trips.csv").rename("scores.csv")
+    before = path.read_bytes()
+    assert "is an input" in nfs("lifelong scores.csv --target late --out . --no-search").output
+    assert path.read_bytes() == before
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -18,7 +18,7 @@ TRANSFORM = "transform f.json new.csv --out out.csv"
 
 REPORT_IMPORTS = """
 import atexit, sys
-atexit.register(lambda: print(sorted({"lightgbm", "pyarrow", "torch"} & set(sys.modules))))
+atexit.register(lambda: print(sorted({"lightgbm", "pyarrow", "sklearn", "torch"} & set(sys.modules))))
 """
 STALL_WHILE_WRITING = """
 import signal, time
@@ -125,6 +125,7 @@ def test_parquet_gives_the_features_of_csv(nfs, few):
     [
         (TRANSFORM, "no column named 'weight', 'height'"),
         ("transform gone.json few.csv --out out.csv", "gone.json: No such file"),
+        ("transform . few.csv --out out.csv", "folder to nfs predict"),
         ("transform new.csv few.csv --out out.csv", "new.csv is damaged"),
         ("transform f.json few.csv --out f.json", "is an input"),
         ("transform f.json few.csv --out link.csv", "is an input"),
@@ -141,7 +142,7 @@ def test_a_refusal_is_one_message_and_changes_no_file(nfs, line, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-def test_it_imports_neither_torch_nor_lightgbm(start):
+def test_it_imports_no_learning_library(start):
     process = start(REPORT_IMPORTS, "transform f.json few.csv --out out.csv")
     assert process.communicate(timeout=60)[0].splitlines()[-1] == "['pyarrow']"
     assert process.returncode == 0
