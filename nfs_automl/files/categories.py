@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,12 @@ def respell(cells: pd.Series, spellings: Sequence[str]) -> pd.Series:
     standard = {fold(spelling): spelling for spelling in reversed(spellings)}
     others = set(cells.dropna().unique()).difference(spellings)
     changes = {text: standard[fold(text)] for text in others if fold(text) in standard}
-    return cells.replace(changes) if changes else cells
+    return replaced(cells, changes)
+
+
+def replaced(cells: pd.Series, changes: Mapping[str, str]) -> pd.Series:
+    """Like `Series.replace`, which would pass over the cells once for each change."""
+    return cells.map(changes).fillna(cells) if changes else cells
 
 
 def recognise(cells: pd.Series, known: np.ndarray) -> dict[str, str]:

@@ -97,6 +97,8 @@ class TextColumn:
         return clear
 
     def _refuse_unread(self, unread: pa.Array, what: str) -> None:
+        if not unread.true_count:
+            return
         row = self.rows[pc.index(unread, True).as_py()]
         self._refuse(
             unread,

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nfs_automl.files.options import DateOrder
-from nfs_automl.files.texts import LETTER, matches, tidy
+from nfs_automl.files.texts import LETTER, matches, once_per_distinct, tidy
 
 COMPACT_DATE = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
 _GAP, _DAY, _MONTH, _YEAR = r"[-/., ]+", r"[0-3]?\d", rf"{LETTER}{{3,9}}", r"(?:[12]\d{3}|\d\d)"
@@ -38,13 +38,11 @@ _DATE_AND_CLOCK = (
     r"(?:(?:[T:]|,? +)(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?)"
     r" ?(?P<zone>[a-z]{1,4}|[-+]\d\d(?::?\d\d)?)?)?$"
 )
-_CLEAR_DAYS = (
-    *("%Y-%m-%d", "%Y-%m"),
-    *(
-        spelling.replace("%b", month)
-        for spelling in ("%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%Y-%b-%d", "%b-%Y")
-        for month in ("%b", "%B")
-    ),
+_YEAR_FIRST_DAYS = ("%Y-%m-%d", "%Y-%m")
+_NAMED_MONTH_DAYS = tuple(
+    spelling.replace("%b", month)
+    for spelling in ("%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%Y-%b-%d", "%b-%Y")
+    for month in ("%b", "%B")
 )
 _ORDERED_DAYS = {
     None: (),
@@ -55,6 +53,7 @@ _ORDERED_DAYS = {
 _CLOCKS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S%p", "%I:%M%p", "%I:%M:%S.%f%p")
 
 
+@once_per_distinct
 def are_dates(texts: pa.Array) -> pa.Array:
     """Whether each text has the shape of a date, though it may not be one that can be read."""
     return matches(tidy(texts, *_REWRITES), rf"{_DATE}\.?(?:[T:, ]+\d.*)?$")
@@ -69,6 +68,7 @@ def plain_dates(texts: pa.Array) -> pa.Array | None:
         return None
 
 
+@once_per_distinct
 def parse_dates(texts: pa.Array, order: DateOrder | None) -> pa.Array:
     """Spell dates in ISO 8601, with nulls for other texts and for dates that need an `order`.
 
@@ -77,17 +77,20 @@ def parse_dates(texts: pa.Array, order: DateOrder | None) -> pa.Array:
     texts = tidy(texts, *_REWRITES).cast(pa.string())
     day, clock, zone = pc.extract_regex(texts, _DATE_AND_CLOCK).flatten()
     day = pc.replace_substring_regex(day, _GAP, "-")
-    day = _respell(day, (*_CLEAR_DAYS, *_ORDERED_DAYS[order]), "%Y-%m-%d")
+    spellings = [*_ORDERED_DAYS[order], *_YEAR_FIRST_DAYS]
+    if matches(day, LETTER).true_count:  # a spelling is slowest on texts that it does not fit
+        spellings += _NAMED_MONTH_DAYS
+    day = _respell(day, spellings, "%Y-%m-%d")
     clock = pc.if_else(pc.equal(clock, ""), "00:00", pc.replace_substring(clock, " ", ""))
     zone = pc.replace_substring_regex(zone, "(?i)^(z|utc|gmt)$", "+00:00")
     zone = pc.if_else(matches(zone, f"^{LETTER}"), None, zone)  # CST is three zones
     return pc.binary_join_element_wise(day, _respell(clock, _CLOCKS, "T%H:%M:%S.%f"), zone, "")
 
 
+@once_per_distinct
 def _respell(texts: pa.Array, spellings: Sequence[str], standard: str) -> pa.Array:
     """Rewrite each text from the first of `spellings` that fits it."""
-    encoded = texts.dictionary_encode()
-    left = pd.Series(encoded.dictionary.to_pylist(), dtype=object)
+    left = pd.Series(texts.to_pylist(), dtype=object)
     respelt = pd.Series(None, left.index, dtype=object)
     for spelling in spellings:
         if left.empty:
@@ -95,4 +98,4 @@ def _respell(texts: pa.Array, spellings: Sequence[str], standard: str) -> pa.Arr
         stamps = pd.to_datetime(left, format=spelling, errors="coerce").dropna()
         respelt[stamps.index] = stamps.dt.strftime(standard)
         left = left.drop(stamps.index)
-    return pa.array(respelt, pa.string(), from_pandas=True).take(encoded.indices)
+    return pa.array(respelt, pa.string(), from_pandas=True)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nfs_automl.files.options import Decimal
-from nfs_automl.files.texts import matches, tidy
+from nfs_automl.files.texts import matches, once_per_distinct, tidy
 
 _TRUTH = (("(?i)^true$", "1"), ("(?i)^false$", "0"))
 _SIGNS = (("−", "-"), (r"^\((.+)\)$", r"-\1"), (r"^(.+)-$", r"-\1"), (r"^\+", ""))
@@ -28,14 +28,14 @@ def plain_numbers(texts: pa.Array) -> pa.Array | None:
     return None
 
 
+@once_per_distinct
 def parse_numbers(texts: pa.Array, decimal: Decimal) -> pa.Array:
     """Read texts as floats, with nulls for those that are not numbers."""
     mark, thousands = _MARKS[decimal]
-    encoded = texts.dictionary_encode()
-    distinct = _undecorated(encoded.dictionary)
-    distinct = pc.if_else(matches(distinct, _pattern(decimal)), distinct, None)
-    distinct = pc.replace_substring_regex(distinct, f"[{thousands}{_GAPS}]", "")
-    return pc.replace_substring(distinct, mark, ".").cast(pa.float64()).take(encoded.indices)
+    texts = _undecorated(texts)
+    texts = pc.if_else(matches(texts, _pattern(decimal)), texts, None)
+    texts = pc.replace_substring_regex(texts, f"[{thousands}{_GAPS}]", "")
+    return pc.replace_substring(texts, mark, ".").cast(pa.float64())
 
 
 def are_numbers(texts: pa.Array) -> pa.Array:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import unicodedata
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,17 +15,27 @@ LETTER = r"[^\d\s[:punct:]]"  # near enough, and \pL takes milliseconds to compi
 _SAMPLE = 2000
 
 
+def once_per_distinct(convert: Callable[..., pa.Array]) -> Callable[..., pa.Array]:
+    """Run a costly function of texts on the distinct ones only. Nulls stay null."""
+
+    @functools.wraps(convert)
+    def run(texts: pa.Array, *settings: Any) -> pa.Array:
+        encoded = texts.dictionary_encode()
+        return convert(encoded.dictionary, *settings).take(encoded.indices)
+
+    return run
+
+
 def normalize(texts: pa.Array, form: Literal["NFC", "NFKC"]) -> pa.Array:
     """Give texts one Unicode form, and plain spaces for no-break ones."""
-    if not pc.string_is_ascii(texts).false_count:
-        return texts
+    return _normalize(texts, form) if pc.string_is_ascii(texts).false_count else texts
+
+
+@once_per_distinct
+def _normalize(texts: pa.Array, form: Literal["NFC", "NFKC"]) -> pa.Array:
     # Arrow's own utf8_normalize does not compose accents in every release.
-    encoded = texts.dictionary_encode()
-    distinct = [
-        unicodedata.normalize(form, text).replace("\N{NO-BREAK SPACE}", " ")
-        for text in encoded.dictionary.to_pylist()
-    ]
-    return pa.array(distinct, texts.type).take(encoded.indices)
+    normal = (unicodedata.normalize(form, text) for text in texts.to_pylist())
+    return pa.array([text.replace("\N{NO-BREAK SPACE}", " ") for text in normal], texts.type)
 
 
 def tidy(texts: pa.Array, *rewrites: tuple[str, str]) -> pa.Array:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from nfs_automl.files.categories import recognise, respell, rival_spelling
+from nfs_automl.files.categories import recognise, replaced, respell, rival_spelling
 from nfs_automl.files.conversion import TextColumn
 from nfs_automl.files.names import locate
 from nfs_automl.files.notation import Notation
@@ -86,7 +86,7 @@ class TypedReader:
                 f"Column {name!r} spells categories unlike the training data, in letter "
                 "case for example. They are read as the categories that they resemble."
             )
-            cells = cells.replace(spellings)
+            cells = replaced(cells, spellings)
         if name not in self._remarked and (remark := rival_spelling(cells)):
             self._remarked.add(name)
             self.source.note(remark)
