@@ -67,9 +67,10 @@ def compare(
         pool = stack.enter_context(worker_pool(threads))
         stack.callback(clock.stop)  # so that an error or Ctrl-C does not wait for the workers
         modeller = pool.submit(Modeller, trial, fitted.names, estimator, clock).result()
-        sets: list[Sequence[int]] = [[], range(count), *([i] for i in range(count))]
-        deletions = [(), fitted.deleted, *[()] * count]
-        scores = pool.map(partial(_scores, trial, modeller, metric), sets, deletions)
+        score = partial(_scores, trial, modeller, metric)
+        jobs = [pool.submit(score, []), pool.submit(score, range(count), fitted.deleted)]
+        jobs += [pool.submit(score, [feature]) for feature in range(count)]
+        scores = (job.result() for job in jobs)
         before, after = next(scores), next(scores)
         if not np.isfinite([before, after]).all():
             result.obstacle = "the metric gave no number"
@@ -86,7 +87,7 @@ def _scores(
     modeller: Modeller,
     metric: Metric,
     features: Sequence[int],
-    deleted: Collection[str],
+    deleted: Collection[str] = (),
 ) -> np.ndarray:
     """The score of all the unseen rows, and then of those outside each block in turn."""
     models, tests, splits = [], [], trial.splits

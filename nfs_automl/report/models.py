@@ -8,7 +8,9 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from nfs_automl.clock import Clock
 from nfs_automl.report.trial import FOLDS, Trial
@@ -18,11 +20,13 @@ from nfs_automl.search.validation import deal_folds
 
 _LEAST_ROUNDS, _MOST_ROUNDS, _PATIENCE = 20, 150, 10
 _ROWS_FOR_ONE_FOLD = 2000
-# Nothing is drawn at random, so two models differ only by their columns.
+_FOREST_STEPS = 20  # looks at the clock while one forest grows
+# No tree draws rows or columns, so two models differ only by their columns.
 _TREES: dict[str, Any] = {
     "learning_rate": 0.15,
     "n_jobs": 1,
-    "force_col_wise": True,
+    "force_row_wise": True,
+    "subsample_for_bin": 20_000,
     "verbosity": -1,
 }
 
@@ -46,7 +50,15 @@ class Modeller:
         options: dict[str, Any] = self._tree_options(deleted) if self._is_default else {}
         if self.weights is not None:
             options |= traits.weight_argument(self._estimator, self.weights[train])
-        return clone(self._estimator).fit(take(X, train), self.labels[train], **options), X
+        model, rows, labels = clone(self._estimator), take(X, train), self.labels[train]
+        if self._clock.limited and _grows_in_steps(model):
+            total = model.n_estimators
+            step = max(total // _FOREST_STEPS, effective_n_jobs(model.n_jobs))
+            for trees in range(step, total, step):
+                model.set_params(n_estimators=trees, warm_start=True).fit(rows, labels, **options)
+                self._clock.check()
+            model.set_params(n_estimators=total)
+        return model.fit(rows, labels, **options), X
 
     def _matrix(self, features: list[int], deleted: Collection[str], train: np.ndarray) -> Any:
         table, estimator = self._trial.table, None if self._is_default else self._estimator
@@ -93,6 +105,12 @@ class Modeller:
             rounds = max(rounds, *map(len, history.values()))
         kind = lgb.LGBMRegressor if objective.is_regression else lgb.LGBMClassifier
         return kind(n_estimators=rounds, **settings)
+
+
+def _grows_in_steps(model: Any) -> bool:
+    """Whether it is a forest that a warm start gives the same trees, without warnings."""
+    is_forest = isinstance(model, (RandomForestClassifier, RandomForestRegressor))
+    return is_forest and not model.oob_score and model.class_weight is None
 
 
 def take(X: Any, rows: np.ndarray) -> Any:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import get_scorer, mean_absolute_error
 from sklearn.neighbors import KNeighborsRegressor
@@ -85,6 +86,25 @@ def test_useless_features_are_seldom_said_to_help(holding):
     search = holding([apply(MULTIPLY, column("c"), column("b"))], *make(99, 0)[:2])
     gains = [measure(search, make(80, seed), make(200, 99 + seed)).gain for seed in range(20)]
     assert sum(gain.direction == "better" for gain in gains) <= 1
+
+
+def test_a_budget_does_not_change_a_forest_but_can_stop_it_half_grown(holding):
+    forest, train = RandomForestRegressor(n_estimators=9), make(200, 0)
+    search = holding([PRODUCT], *train[:2], estimator=forest)
+    trial, clock = plan(search, make(100, 1), train), Clock(3600)
+    timed = compare(trial, search.feature_set_, forest, None, 1, clock)
+    assert timed.gain == measure(search, make(100, 1), train).gain
+
+    clock, sizes = Clock(3600), []
+
+    class SlowForest(RandomForestRegressor):
+        def fit(self, X, y):
+            sizes.append(self.n_estimators)
+            clock.stop()
+            return super().fit(X, y)
+
+    stopped = compare(trial, search.feature_set_, SlowForest(), None, 1, clock)
+    assert (stopped.obstacle, sizes) == ("the time budget ran out", [5])
 
 
 def test_a_model_is_never_scored_on_a_group_that_it_trained_on(holding):
