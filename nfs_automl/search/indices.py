@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from nfs_automl.formulas.arithmetic import LINEAR, MONOMIAL
 from nfs_automl.formulas.formula import Formula, apply
 from nfs_automl.search.design import standardised
+from nfs_automl.search.stepwise import forward_selection
 from nfs_automl.search.workbench import Workbench
 
 MAX_TERMS = 6
@@ -71,29 +73,24 @@ def _fits(
     varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
     terms = standardised(values.T) * varies  # a constant's rounding errors would be scaled up
     terms -= np.average(terms, axis=0, weights=hessians)
-    gram = terms.T @ (terms * hessians[:, None]) + _RIDGE * hessians.sum() * np.eye(len(values))
+    roots, ridge = np.sqrt(hessians), _RIDGE * hessians.sum()
+    terms *= roots[:, None]
     for gradient in gradients.T - np.outer(gradients.sum(axis=0), hessians / hessians.sum()):
-        pull = gradient @ terms
-        chosen = _forward_selection(gram, pull, (gradient**2 / hessians).sum(), len(terms), most)
+        target = gradient / roots
+        chosen = _significant(terms, target, ridge, most)
         if len(chosen) > 1:
-            weights = np.linalg.solve(gram[np.ix_(chosen, chosen)], pull[chosen])
+            picked = terms[:, chosen]
+            gram = picked.T @ picked + ridge * np.eye(len(chosen))
+            weights = np.linalg.solve(gram, target @ picked)
             yield chosen, weights / np.nanstd(values[chosen], axis=1)
 
 
-def _forward_selection(
-    gram: np.ndarray, pull: np.ndarray, loss: float, rows: int, most: int
-) -> list[int]:
-    gram, pull = gram.copy(), pull.copy()
-    chosen: list[int] = []
-    while len(chosen) < most:
-        gains = pull**2 / np.maximum(gram.diagonal(), 1e-12)
-        gains[chosen] = 0
-        best = int(gains.argmax())
-        if gains[best] <= _LEAST_CHI_SQUARED * loss / rows:
+def _significant(terms: np.ndarray, target: np.ndarray, ridge: float, most: int) -> list[int]:
+    """The first columns of a forward selection, while each removes more error than chance would."""
+    chosen, error = [], target @ target
+    for best, gain in islice(forward_selection(terms, target, ridge), most):
+        if gain <= _LEAST_CHI_SQUARED * error / len(target):
             break
         chosen.append(best)
-        loss -= gains[best]
-        shares = gram[best] / gram[best, best]
-        pull -= shares * pull[best]
-        gram -= np.outer(shares, gram[best])
+        error -= gain
     return chosen

@@ -9,6 +9,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import reduce
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from nfs_automl.formulas.evaluation import Evaluator
 from nfs_automl.formulas.formula import Formula, apply, column
 from nfs_automl.formulas.printing import to_text
 from nfs_automl.search.design import is_nominal, standardised
+from nfs_automl.search.stepwise import forward_selection
 from nfs_automl.table.table import Table
 from nfs_automl.table.values import Kind
 
@@ -33,6 +35,7 @@ _BUDGET_SHARE, _LEAST_SECONDS = 0.05, 0.05
 _ROUGHNESS = 0.04
 _LEAST_EVIDENCE = 10  # in random pairs' differences: fewer could agree by luck
 _UNEXPLAINED = _ROUGHNESS**2
+_RIDGE = 1e-14  # a row: so small that the difference of two nearly equal columns still counts
 _TIED_SHARE = 0.9  # of neighbours, for a column to be read as categories
 
 
@@ -152,16 +155,14 @@ def _sparse_fit(X: np.ndarray, y: np.ndarray) -> dict[int, float]:
     """The weights, by column, of a few columns that explain `y`, or nothing if none do."""
     if len(y) <= 2 * _LEAST_EVIDENCE or np.ptp(y) == 0:
         return {}
-    y = y / (scale := np.abs(y).max())
-    rest, residual = standardised(X), (y - y.mean()) / y.std()
-    chosen = []
-    for _ in range(min(_MOST_STEPS, X.shape[1], len(y) // 4)):
-        lengths = np.einsum("ij,ij->j", rest, rest) + 1e-9
-        chosen.append(best := int(np.argmax(np.einsum("i,ij->j", residual, rest) ** 2 / lengths)))
-        step = rest[:, best].copy()
-        residual -= step * (step @ residual / lengths[best])
-        rest -= np.outer(step, np.einsum("i,ij->j", step, rest) / lengths[best])
-        if np.mean(residual**2) < _UNEXPLAINED:
+    scale = np.abs(y).max()
+    y = y / scale
+    steps = forward_selection(standardised(X), (y - y.mean()) / y.std(), _RIDGE * len(y))
+    chosen, unexplained = [], 1.0
+    for best, gain in islice(steps, min(_MOST_STEPS, len(y) // 4)):
+        chosen.append(best)
+        unexplained -= gain / len(y)
+        if unexplained < _UNEXPLAINED:
             break
     else:
         return {}

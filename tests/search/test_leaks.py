@@ -57,8 +57,9 @@ def test_a_short_formula_is_named(X, formula):
     assert leaks(X, X.eval(formula.replace("^", "**"))) == [formula]
 
 
-def test_a_difference_of_near_twins(X):
-    X = X.assign(start=1000 * X.a, end=1000 * X.a + noise()).drop(columns="a")
+@pytest.mark.parametrize("scale", [1000, 30_000])
+def test_a_difference_of_near_twins(X, scale):
+    X = X.assign(start=scale * X.a, end=scale * X.a + noise()).drop(columns="a")
     assert leaks(X, X.end - X.start) == ["end - start"]
 
 
