@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from nfs_automl.search.design import is_nominal
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 from nfs_automl.table.values import LARGEST, Kind
@@ -24,7 +25,7 @@ class Encoding:
 
     @classmethod
     def fit(cls, table: Table) -> Encoding:
-        nominal = [c.name for c in table.usable if c.type in ("categorical", "multi_value")]
+        nominal = [c.name for c in table.usable if is_nominal(c)]
         return cls(tuple(table.columns.values()), {n: _commonest(table, n) for n in nominal})
 
     @property

@@ -11,6 +11,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from .library import Job, Library, Range, Rows, patience
 
+_BINARY, _MULTICLASS = ("binary", "cross_entropy"), ("multiclass", "multiclassova")
+
 
 class LightGBM(Library):
     name = "lightgbm"
@@ -25,7 +27,7 @@ class LightGBM(Library):
         "cat_smooth": Range(10.0, 1.0, 200.0, log=True),
         "extra_trees": Range(False),
     }
-    probability_objectives = (None, "binary", "multiclass", "multiclassova", "cross_entropy")
+    probability_objectives = (None, *_BINARY, *_MULTICLASS)
     per_column_parameters = (
         "categorical_feature",
         "feature_contri",
@@ -86,13 +88,29 @@ def _parameters(booster: Any, n_classes: int) -> dict[str, Any]:
     given = {name: value for name, value in booster.get_params().items() if value is not None}
     for name in ("class_weight", "importance_type", "n_estimators"):
         given.pop(name, None)
-    # The scikit-learn default of 0 would switch `subsample` off.
-    given["subsample_freq"] = booster.subsample_freq or 1
-    given["n_jobs"] = effective_n_jobs(booster.n_jobs)
-    task: dict[str, Any] = {"objective": "binary" if n_classes else "l2"}
-    if n_classes > 2:
-        task = {"objective": "multiclass", "num_class": n_classes}
-    # Left to itself, LightGBM picks a layout by timing both, and then does not repeat exactly.
-    layout = {"force_col_wise": not given.get("force_row_wise"), "deterministic": True}
-    # Without a cap in megabytes, the histograms of a very wide table take gigabytes.
-    return {"verbose": -1, "histogram_pool_size": 256, **layout, **task, **given}
+    defaults = {
+        "verbose": -1,
+        "histogram_pool_size": 256,  # megabytes: those of a very wide table would take gigabytes
+        # Left to itself, LightGBM picks a layout by timing both, and then does not repeat exactly.
+        "force_col_wise": not given.get("force_row_wise"),
+        "deterministic": True,
+    }
+    samples_by_gradient = "goss" in (booster.boosting_type, given.get("data_sample_strategy"))
+    return {
+        **defaults,
+        **given,
+        "objective": _objective(booster.objective, n_classes),
+        "num_class": n_classes if n_classes > 2 else 1,
+        "n_jobs": effective_n_jobs(booster.n_jobs),
+        # The scikit-learn default of 0 would switch `subsample` off. GOSS refuses any other.
+        "subsample_freq": 0 if samples_by_gradient else booster.subsample_freq or 1,
+        "early_stopping_round": 0,  # `train` sees to it, and only if there are rows to validate on
+    }
+
+
+def _objective(given: str | None, n_classes: int) -> str:
+    """The user's, unless it is for another number of classes, as it may be midway in a stream."""
+    if not n_classes:
+        return given or "l2"
+    suitable = _BINARY if n_classes == 2 else _MULTICLASS
+    return given if given in suitable else suitable[0]

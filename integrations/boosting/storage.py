@@ -26,7 +26,7 @@ def write_model(model: BoostedModel, folder: Path) -> None:
     """Write a model's files into a folder that exists."""
     library, encoding = model.library_, model.encoding_
     classes = model.classes_.tolist() if hasattr(model, "classes_") else None
-    if not all(isinstance(label, (str, int, float)) for label in classes or ()):
+    if not _are_plain(classes):
         raise InputError(
             f"Labels like {listing(classes or (), 1)} cannot be saved. Make them text."
         )
@@ -77,7 +77,7 @@ def load_model(folder: str | os.PathLike[str]) -> BoostedClassifier | BoostedReg
         )
         search = load(folder / FEATURES)
         model = boosted(library.booster(search.summary_.task), search)
-        if not all(isinstance(label, (str, int, float)) for label in classes or ()):
+        if not _are_plain(classes):
             raise TypeError("a class is neither text nor a number")
         labels = None if classes is None else pd.Series(classes).to_numpy()
         model._set_inputs(search, encoding, labels, document["named_input"])
@@ -88,6 +88,10 @@ def load_model(folder: str | os.PathLike[str]) -> BoostedClassifier | BoostedReg
         except Exception as error:  # each library has errors of its own
             raise ValueError(error) from error
     return model
+
+
+def _are_plain(classes: list[object] | None) -> bool:
+    return all(isinstance(label, (str, int, float)) for label in classes or ())
 
 
 def _digest(path: Path) -> str:

@@ -64,6 +64,27 @@ def test_class_weight_is_honoured():
     assert model.predict_proba(X)[:, 1] == pytest.approx(0.9, abs=0.01)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"objective": "binary"},
+        {"objective": "cross_entropy"},
+        {"objective": "multiclass", "num_class": 2},
+        {"objective": "multiclassova"},
+        {"boosting_type": "goss", "subsample": 0.9},
+        {"data_sample_strategy": "goss", "subsample": 0.9},
+        {"early_stopping_rounds": 5},
+    ],
+)
+def test_lightgbm_settings_give_way_to_the_job(setting, classes):
+    y = np.arange(150) % classes
+    booster = LGBMClassifier(n_estimators=5, n_jobs=1, **setting)
+    model = boosted(booster, NO_FEATURES).fit(y[:, None], y)
+    assert model.predict_proba(y[:, None]).shape == (150, classes)
+    assert model.score(y[:, None], y) == 1
+
+
 def test_training_stops_on_the_clock_or_when_validation_stops_improving(booster, patients):
     X, _ = patients
     estimator = booster("regression", n_estimators=500)
