@@ -48,6 +48,7 @@ class Tuner:
     def __post_init__(self) -> None:
         self._space = open_space(self.booster)
         self._folds = [(self._training_set(train), test) for train, test in self.splits]
+        self._everything = self._training_set(np.arange(len(self.table)))
         rows_per_fold = np.mean([len(train) for train, _ in self.splits])
         self._growth = float(len(self.table) / rows_per_fold)
 
@@ -67,7 +68,9 @@ class Tuner:
         """Add trials until the study has `n_trials`, or the time left is needed for `refit`."""
         if self.search.max_features and self.shares.final_search:
             clock = self.clock.less(self.shares.final_search)
-            self._add_trials(study, 1, clock)  # which has no features, and is there to fall back on
+            # The first trial has no features, and is there to fall back on.
+            if not self._add_trials(study, 1, clock):
+                return  # no other would finish either
             # Or loading torch would use up the first fold's whole search.
             with self.clock.phase("loading libraries"), suppress(OutOfTime):
                 warm_up(clock.less(clock.remaining / 2))
@@ -89,17 +92,18 @@ class Tuner:
         rounds = math.ceil(measured.get("rounds", _UNTUNED_ROUNDS) * math.sqrt(self._growth))
         booster.set_params(n_estimators=min(rounds, booster.n_estimators))
         seconds = self.clock.remaining - self._refit_seconds(measured.get("fold_seconds", 0.0))
-        everything = self._training_set(np.arange(len(self.table)))
         with self.clock.phase("refitting"):
-            search = everything.searched(wanted, _least(self.shares.final_search, seconds))
+            search = self._everything.searched(wanted, _least(self.shares.final_search, seconds))
             return boosted(booster, search).boost(search, self.table, self.clock, named=named)
 
-    def _add_trials(self, study: Study, n_trials: int | None, clock: Clock) -> None:
+    def _add_trials(self, study: Study, n_trials: int | None, clock: Clock) -> bool:
+        """Say whether there was time to reach `n_trials`."""
         while n_trials is None or count_finished(study) < n_trials:
             best = best_trial(study)
-            reserve = self._refit_seconds(best.user_attrs["fold_seconds"]) if best else 0.0
-            if clock.remaining <= reserve:
-                return
+            fold_seconds = best.user_attrs["fold_seconds"] if best else 0.0
+            reserve = self._refit_seconds(fold_seconds)
+            if clock.remaining <= reserve + fold_seconds:  # a fold's start cannot be interrupted
+                return False
             trial = study.ask()
             try:
                 with self.clock.phase("tuning"):
@@ -109,12 +113,13 @@ class Tuner:
             except OutOfTime:
                 trial.set_user_attr("out_of_time", True)
                 study.tell(trial, state=TrialState.PRUNED)
-                return
+                return False
             except BaseException:
                 study.tell(trial, state=TrialState.FAIL)
                 raise
             else:
                 study.tell(trial, score)
+        return True
 
     def _evaluate(self, trial: Trial, clock: Clock, reserve: float) -> float:
         """The mean score over the folds. After each, the trial may be pruned."""
@@ -124,7 +129,10 @@ class Tuner:
             # Should this trial turn out the best, it is the one to be refitted.
             usable = clock.less(max(reserve, self._refit_seconds(slowest)))
             usable.check(needed=slowest)
-            search = training.searched(wanted, _least(self.shares.fold_search, usable.remaining))
+            source, seconds = training, self.shares.fold_search
+            if not wanted.max_features:  # it learns nothing from its rows, so the refit's will do
+                source, seconds = self._everything, self.shares.final_search
+            search = source.searched(wanted, _least(seconds, usable.remaining))
             usable.check()
             timer = Clock(_least(self.shares.fold_booster, usable.remaining))
             held_out = self.table.take(test)

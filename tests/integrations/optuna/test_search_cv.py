@@ -1,5 +1,6 @@
 import pickle
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 
-from nfs_automl import InputError, NeuralFeatureSearch
+from nfs_automl import InputError, NeuralFeatureSearch, clock
+from nfs_automl.integrations.boosting.lightgbm import LightGBM
 from nfs_automl.integrations.optuna import NFSSearchCV, load_model
 
 
@@ -171,6 +173,24 @@ def test_the_budget_ends_a_study_whose_every_booster_would_outlast_it(booster, p
     search.fit(*patients)
     assert time.thread_time() - start < 2.5
     assert np.isfinite(search.predict(patients[0])).all()
+
+
+@pytest.mark.filterwarnings("ignore:No trial finished")
+@pytest.mark.parametrize(("budget", "features"), [(8, 3), (20.5, 0)])
+def test_the_budget_holds_if_a_booster_is_slow_to_start(patients, monkeypatch, budget, features):
+    machine, train = SimpleNamespace(now=0.0), LightGBM.train
+    machine.monotonic = lambda: machine.now
+
+    def slow_to_start(library, booster, job):
+        machine.now += len(job.train.matrix) / 150
+        return train(library, booster, job)
+
+    monkeypatch.setattr(clock, "time", machine)
+    monkeypatch.setattr(LightGBM, "train", slow_to_start)
+    # With a constant label the searches end at once.
+    search = quick(LGBMRegressor(n_estimators=2), time_budget=budget, n_trials=None, cv=4)
+    search.set_params(max_features=features).fit(patients[0], np.ones(400))
+    assert machine.now <= budget
 
 
 def test_a_budget_samples_a_large_fold_but_refits_on_every_row():
