@@ -84,7 +84,8 @@ def has_gone_stale(then: np.ndarray, before: Target, now: np.ndarray, after: Tar
     residuals = [_centred(t.values == watched, t.weights) for t in (before, after)]
     effects = np.bincount(old, before.weights * residuals[0], _BINS + 1)
     effects = effects / (np.bincount(old, before.weights, _BINS + 1) + 20 * before.weights.mean())
-    foreseen = after.weights * (centred := _centred(effects[new], after.weights))
+    centred = _centred(effects[new], after.weights)
+    foreseen = after.weights * centred
     agreement = foreseen * residuals[1]
     return bool(agreement.sum() + 3 * _error_of_sum(agreement) < 0.4 * foreseen @ centred)
 

@@ -26,7 +26,8 @@ from .window import Window
 _REVIEW_SHARE, _SEARCHING_SHARE = 0.5, 0.85
 _LEAST_ROW_SHARE = 0.4
 _MOST_FEATURES, _MOST_FORMULAS = 80, 24
-_GROWTH_TO_REDESIGN, _GROWTH_TO_SEARCH = 4, (1.5, 4)  # after a search that paid, and any other
+_GROWTH_TO_REDESIGN = 4
+_GROWTH_AFTER_GAIN, _GROWTH_AFTER_NONE = 1.5, 4  # of the stream, from one search to the next
 
 
 @dataclass
@@ -70,9 +71,8 @@ class Learner:
         return trainer.costs.seconds("read", rows, len(self.schema.columns))
 
     def prediction_seconds(self, model: Model, rows: int, trainer: Trainer) -> float:
-        return self.reading_seconds(rows, trainer) + trainer.costs.seconds(
-            "apply", rows, model.trees
-        )
+        applying = trainer.costs.seconds("apply", rows, model.trees)
+        return self.reading_seconds(rows, trainer) + applying
 
     def absorb(
         self, batch: Batch, target: Target, score: Score, context: bool, trainer: Trainer
@@ -175,7 +175,7 @@ class Learner:
             if finds.study:
                 paid |= review.tune(finds.parameters)
         self.study = finds.study or self.study
-        self.search_after = self.memory.rows * _GROWTH_TO_SEARCH[not paid]
+        self.search_after = self.memory.rows * (_GROWTH_AFTER_GAIN if paid else _GROWTH_AFTER_NONE)
         return "optuna" if finds.study else "search"
 
 

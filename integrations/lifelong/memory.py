@@ -109,7 +109,7 @@ class Memory:
                 parts = {n: Groups(g.members[start:end], g.levels) for n, g in grouped.items()}
             inside = slice(*rows.searchsorted([start, end]))
             for name, (_, names, rated) in rates.items():
-                rate = running.rate(names, parts[names], *rated or (0,))
+                rate = running.rate(names, parts[names], *rated)
                 values[name][inside] = rate[rows[inside] - start]
             added = quantities(target.weights[start:end], hits[start:end])
             running = running.plus(parts, added, kept)

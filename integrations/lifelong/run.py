@@ -150,6 +150,7 @@ def _earlier_results(
 
 
 def _write_lines(table: np.ndarray, form: str, path: Path) -> None:
+    """In one format call, since `np.savetxt` makes one for each of up to millions of rows."""
     lines = (" ".join([form] * table.shape[1]) + "\n") * len(table)
     with replacing(path) as scratch:
         scratch.write_text(lines % tuple(table.ravel().tolist()))

@@ -40,7 +40,7 @@ class Running:
             counts, total = counts + past.lookup(groups.levels)[_ROWS], total + past.totals[_ROWS]
         return groups.members @ counts / max(total, 1)
 
-    def rate(self, names: tuple[str, ...], groups: Groups, rated: int) -> np.ndarray:
+    def rate(self, names: tuple[str, ...], groups: Groups, rated: int = 0) -> np.ndarray:
         """How much more often than usual each row's key had a class, in past batches alone."""
         if names not in self.tallies:
             return np.zeros(groups.members.shape[0])
@@ -50,7 +50,7 @@ class Running:
 
     def still_predicts(self, names: tuple[str, ...], groups: Groups, added: np.ndarray) -> bool:
         """Whether the labels of new rows clearly go with their keys' past rates."""
-        agreement = self.rate(names, groups, 0) * added[:, _FIRST_RESIDUAL]
+        agreement = self.rate(names, groups) * added[:, _FIRST_RESIDUAL]
         return bool(agreement.sum() > 2 * np.sqrt(agreement @ agreement))
 
     def without_labels(self, stale: Collection[tuple[str, ...]]) -> Running:

@@ -91,9 +91,8 @@ def search(
         formulas = _formulas(study.best_estimator_.search_)
         if formulas or clock.remaining < least_seconds():
             return Finds(formulas, best)
-    budget = (
-        min(max(clock.remaining, 0), least_seconds() + _AMPLE_SECONDS) if clock.limited else None
-    )
+    most = least_seconds() + _AMPLE_SECONDS
+    budget = min(max(clock.remaining, 0), most) if clock.limited else None
     plain = NeuralFeatureSearch(time_budget=budget, task="classification", **settings)
     with warnings.catch_warnings():
         for category in (LeakWarning, NothingAddedWarning):  # they speak of signals, not columns

@@ -78,7 +78,7 @@ class Signal(NamedTuple):
         if kind == "frequency":
             return running.frequency(names, batch.groups(*names))
         if kind == "past_rate":
-            return running.rate(names, batch.groups(*names), *settings or (0,))
+            return running.rate(names, batch.groups(*names), *settings)
         if kind == "against_rows":
             return neighbours.against_neighbours(batch.read(names[0]), *settings)
         if kind == "gap":

@@ -119,7 +119,8 @@ class Stream:
         allowance = self._allowance(frame, ledger.spent + call.elapsed, settings, ledger, trainer)
         clock = Clock(allowance.routine)
         # The past rates of a batch that comes again would hold its own labels.
-        rows = 0 if mark in learner.digests else self._rows_to_absorb(frame, allowance, trainer)
+        repeated = mark in learner.digests
+        rows = 0 if repeated else self._rows_to_absorb(frame, target, allowance, trainer)
         if rows:
             if mark:
                 learner.digests = [*learner.digests, mark][-_MOST_DIGESTS:]
@@ -173,18 +174,21 @@ class Stream:
         rows, learner = len(frame), self.learner
         if not self.steps:  # no model has been timed, and every later batch builds on this one
             return settings.plan.share_out(spent, 1, ledger.overhead(rows), turns=2)
-        compulsory = learner.prediction_seconds(learner.model, rows, trainer) + ledger.overhead(
-            rows
-        )
+        predicting = learner.prediction_seconds(learner.model, rows, trainer)
+        compulsory = predicting + ledger.overhead(rows)
         skipped = list(takewhile(lambda step: not step.trained_rows, reversed(self.steps)))
         return settings.plan.share_out(spent, len(self.steps) + 1, compulsory, 1 + len(skipped))
 
-    def _rows_to_absorb(self, frame: pd.DataFrame, allowance: Allowance, trainer: Trainer) -> int:
+    def _rows_to_absorb(
+        self, frame: pd.DataFrame, target: Target, allowance: Allowance, trainer: Trainer
+    ) -> int:
+        """How many of the batch's last rows to learn from."""
         absorbing = _ABSORBING_SHARE * allowance.routine
         rows = min(trainer.costs.rows("absorb", absorbing, frame.shape[1]), len(frame))
         window = self.learner.memory.window
-        if window is None:
-            return max(rows, min(LEAST_ROWS, len(frame)))
+        if window is None:  # there must be a model, even if the latest rows have no label yet
+            first_needed = int(np.flatnonzero(target.weights)[-LEAST_ROWS:][0])
+            return max(rows, min(LEAST_ROWS, len(frame)), len(frame) - first_needed)
         width = len(self.learner.model.features.features)
         trained = trainer.affordable_rows(
             (1 - _ABSORBING_SHARE) * allowance.routine, width, 2 * LEAST_ROUNDS, window

@@ -47,6 +47,13 @@ def test_even_no_budget_gives_a_model(quick, play, batches):
     assert min(play(quick(time_budget=0), batches[:3])) > 0.6
 
 
+def test_no_budget_gives_a_model_though_the_latest_rows_have_no_label(quick, batches):
+    X, y = batches[0]
+    model = quick(time_budget=0).fit(X, np.where(np.arange(len(y)) < 1500, y, np.nan))
+    assert model.history_.trained_rows[0] == 1000
+    assert model.score(*batches[1]) > 0.8
+
+
 def test_time_between_calls_counts_only_if_it_is_reported(quick, batches, machine):
     model = quick(time_budget=100).partial_fit(*batches[0])
     spent, machine.now = model.seconds_spent_, machine.now + 1000
