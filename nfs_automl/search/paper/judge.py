@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -57,7 +58,7 @@ class Judge:
     @property
     def seconds(self) -> float:
         """About how long one more cross-validation would take."""
-        return self._fit_seconds * -(-len(self._splits) // self._jobs)
+        return self._fit_seconds * math.ceil(len(self._splits) / self._jobs)
 
     def probe(self, plan: Plan) -> None:
         """Estimate `seconds` from ever more rows, since a fit cannot be interrupted."""

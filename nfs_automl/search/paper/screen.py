@@ -52,7 +52,7 @@ class Screen:
         self._table, self._actions = table, actions
         self._clock, self._rng, self._map_folds = clock, rng, map_folds
         self._splits = [(train.astype(np.uint32), test.astype(np.uint32)) for train, test in splits]
-        self._inputs = np.array([forest.binned(x) for x in design.coded(table, columns).T])
+        self._inputs = np.array([self._bin_input(column) for column in columns])
         names = [column.name for column in columns]
         self._ruled = [names.index(name) for name in actions.names]
         self._feature = lru_cache(4 * len(self._ruled))(self._bin_feature)
@@ -61,14 +61,14 @@ class Screen:
         self.is_regression = objective.is_regression
         usual = 1 / 3 if self.is_regression else "sqrt"
         self._max_features = getattr(steps(estimator)[-1], "max_features", usual)
-        self._labels, self._weights = objective.labels, objective.weights
+        self._training_weights = objective.weights
         several = objective.outputs > 1
-        self._outputs = np.where(several, self._labels, 0).astype(np.uint8)
-        self._goals = np.ones(len(table)) if several else self._labels.astype(float)
+        self._outputs = np.where(several, objective.labels, 0).astype(np.uint8)
+        self._goals = np.ones(len(table)) if several else objective.labels.astype(float)
         self.goals = np.eye(objective.outputs)[self._outputs] * self._goals[:, None]
         tests = np.bincount(np.concatenate([test for _, test in splits]), minlength=len(table))
         self._tests = np.maximum(tests, 1)[:, None]
-        self.weights = self._weights * (tests > 0)
+        self.weights = objective.weights * (tests > 0)
 
         # More rows steady a score as more trees do, and a regression's is steadier to begin with.
         first = np.clip((160 if self.is_regression else 320) / np.sqrt(len(table)), 3, 12)
@@ -125,6 +125,10 @@ class Screen:
         f1 = 2 * (weights @ (called * own)) / (weights @ called + support)
         return float(f1 @ support / support.sum())
 
+    def _bin_input(self, column: Column) -> np.ndarray:
+        self._clock.check()
+        return forest.binned(design.coded(self._table, [column])[:, 0])
+
     def _bin_feature(self, position: int, rule: Rule) -> np.ndarray:
         if not adds_feature(rule):
             return np.zeros(len(self._table), np.uint8)
@@ -156,7 +160,7 @@ class Screen:
     ) -> tuple[np.ndarray, np.ndarray]:
         votes, importances = np.zeros(self.goals.shape), np.zeros(len(bins))
         tried = self._tried(int(present.sum()))
-        rows = self._outputs, self._goals, self._weights, *split
+        rows = self._outputs, self._goals, self._training_weights, *split
         forest.grow(bins, present, tried, *rows, seeds, votes, importances)
         return votes, importances
 

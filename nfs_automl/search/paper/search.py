@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -61,7 +62,7 @@ class Search:
         """Climb by the proxy's edits, and cross-validate the best plans on the way."""
         clock, judge, settings = self._clock, self._judge, self._settings
         edits = settings.n_epochs * settings.n_samples
-        rounds = itertools.count() if clock.limited else range(-(-edits // EDITS_PER_ROUND))
+        rounds = itertools.count() if clock.limited else range(math.ceil(edits / EDITS_PER_ROUND))
         # A plan has up to twice the columns, and the first finalist must be scored in full.
         climbing = self._part_of_clock(_CLIMB_SHARE, reserve=2.5 * judge.seconds)
         referee = self._screen if self._screened else judge

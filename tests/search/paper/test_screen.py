@@ -1,4 +1,8 @@
+import pytest
+
+from nfs_automl.clock import Clock, OutOfTime
 from nfs_automl.search.paper.actions import DELETED
+from nfs_automl.search.paper.screen import Screen
 
 
 def test_a_useful_feature_leads_and_a_harmful_deletion_trails(ratio):
@@ -12,6 +16,12 @@ def test_importances_tell_inputs_from_features(ratio):
     assert inputs.argmin() == 2
     assert features[0] > inputs.max()
     assert not features[1:].any()
+
+
+def test_the_clock_stops_the_binning_of_a_table(ratio):
+    table = ratio.table
+    with pytest.raises(OutOfTime):
+        Screen(table, table.usable, ratio.actions, None, ratio.splits, Clock(0), ratio.rng)
 
 
 def test_reseeding_changes_a_merit_a_little(ratio):
