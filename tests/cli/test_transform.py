@@ -18,7 +18,8 @@ TRANSFORM = "transform f.json new.csv --out out.csv"
 
 REPORT_IMPORTS = """
 import atexit, sys
-atexit.register(lambda: print(sorted({"lightgbm", "pyarrow", "sklearn", "torch"} & set(sys.modules))))
+heavy = {"lightgbm", "pyarrow", "sklearn", "torch"}
+atexit.register(lambda: print(sorted(heavy & set(sys.modules))))
 """
 STALL_WHILE_WRITING = """
 import signal, time
