@@ -132,7 +132,7 @@ class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
 
 def _extended(read: FrameReader, features: FeatureSet, X: Any) -> Any:
     frame = read(X)
-    return with_columns(X, frame, features.compute(frame), features.names, features.deleted)
+    return with_columns(X, frame, features.compute(frame), features.header, features.deleted)
 
 
 def training_frame(X: Any) -> tuple[pd.DataFrame, bool]:

@@ -7,7 +7,7 @@ from functools import partial, reduce
 import numpy as np
 
 from nfs_automl.formulas.operator import Binding, Operator
-from nfs_automl.formulas.tally import Tally
+from nfs_automl.formulas.tally import Tally, once_per_tally
 from nfs_automl.table.values import Keys, Kind
 
 ONE, TWO = (Kind.NUMBERS,), (Kind.NUMBERS, Kind.NUMBERS)
@@ -21,15 +21,27 @@ def _distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.abs(x - y)
 
 
+def _hypot(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """`np.hypot` is slow, so it gets only the values whose squares overflow or vanish."""
+    squares = x * x + y * y
+    limits = np.finfo(squares.dtype)
+    lost = ~((squares > limits.tiny) & (squares < limits.max))
+    return np.hypot(x, y, out=np.sqrt(squares), where=lost)
+
+
 def _linear(*columns_then_weights: np.ndarray) -> np.ndarray:
     terms = len(columns_then_weights) // 2
     columns, weights = columns_then_weights[:terms], columns_then_weights[terms:]
-    return sum((x * w for x, w in zip(columns[1:], weights[1:])), columns[0] * weights[0])
+    total = columns[0] * weights[0]
+    for x, weight in zip(columns[1:], weights[1:]):
+        total += x * weight
+    return total
 
 
 def _monomial(*columns_then_powers: np.ndarray) -> np.ndarray:
     terms = len(columns_then_powers) // 2
-    return reduce(np.multiply, map(pow, columns_then_powers[:terms], columns_then_powers[terms:]))
+    factors = zip(columns_then_powers[:terms], columns_then_powers[terms:])
+    return reduce(np.multiply, (x if power == 1 else x**power for x, power in factors))
 
 
 def _finite(x: np.ndarray) -> np.ndarray:
@@ -44,9 +56,15 @@ def _extremes(x: np.ndarray) -> Tally:
     return Tally.of_rows(Keys.from_hashes(ends.view(np.uint64)), None)
 
 
-def _min_max(extremes: Tally, x: np.ndarray) -> np.ndarray:
+@once_per_tally
+def _least_and_range(extremes: Tally) -> tuple[float, float]:
     ends = extremes.keys.view(float) if len(extremes.keys) else np.array([np.nan])
-    return (x - ends.min()) / np.ptp(ends)
+    return ends.min(), np.ptp(ends)
+
+
+def _min_max(extremes: Tally, x: np.ndarray) -> np.ndarray:
+    least, span = _least_and_range(extremes)
+    return (x - least) / span
 
 
 def _moments(*arguments: np.ndarray) -> Tally:
@@ -64,10 +82,19 @@ def mean_and_spread(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean, np.sqrt(np.where(variance < 1e-14 * mean**2, 0, variance))
 
 
-def _standard_sum(sign: int, moments: Tally, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+@once_per_tally
+def _means_and_scales(moments: Tally) -> tuple[list[float], list[float]]:
     mean, spread = mean_and_spread(moments.lookup(np.arange(2, dtype=np.uint64)))
-    (x_mean, y_mean), (x_scale, y_scale) = mean.tolist(), (1 / spread).tolist()
-    return (x - x_mean) * x_scale + (y - y_mean) * (sign * y_scale)
+    return mean.tolist(), (1 / spread).tolist()
+
+
+def _standard_sum(sign: int, moments: Tally, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    (x_mean, y_mean), (x_scale, y_scale) = _means_and_scales(moments)
+    first, second = x - x_mean, y - y_mean  # the only two arrays made
+    first *= x_scale
+    second *= sign * y_scale
+    first += second
+    return first
 
 
 LOG = Operator("log", np.log, monotone=True)
@@ -88,7 +115,7 @@ MODULO = Operator("modulo", _modulo, TWO, "{0} % {1}", Binding.PRODUCT)
 MIN = Operator("min", np.minimum, commutative=True)
 MAX = Operator("max", np.maximum, commutative=True)
 DISTANCE = Operator("distance", _distance, template="abs({0} - {1})", commutative=True)
-HYPOT = Operator("hypot", np.hypot, commutative=True)
+HYPOT = Operator("hypot", _hypot, commutative=True)
 Z_ADD = Operator(
     "z_add", partial(_standard_sum, 1), TWO, "z({0}) + z({1})", Binding.SUM, _moments,
     commutative=True,

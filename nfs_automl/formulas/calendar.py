@@ -5,34 +5,31 @@ from __future__ import annotations
 import numpy as np
 
 from nfs_automl.formulas.operator import Operator
-from nfs_automl.table.values import Kind, Times
-
-_DAY = 86_400
+from nfs_automl.table.values import DAY, Kind, Times
 
 
-def _seconds_into_day(times: Times) -> np.ndarray:
-    return times.local - _DAY * np.floor(times.local / _DAY)
-
-
-def _hour(times: Times) -> np.ndarray:
-    return np.floor(_seconds_into_day(times) / 3600)
+def _date(times: Times) -> np.ndarray:
+    return np.floor(times.local / DAY)
 
 
 def _time_of_day(times: Times) -> np.ndarray:
-    return _seconds_into_day(times) / 3600
+    return (times.local - DAY * _date(times)) / 3600
+
+
+def _hour(times: Times) -> np.ndarray:
+    return np.floor(_time_of_day(times))
 
 
 def _weekday(times: Times) -> np.ndarray:
-    days = np.floor(times.local / _DAY) + 3  # 1970 began on a Thursday
+    days = _date(times) + 3  # 1970 began on a Thursday
     return days - 7 * np.floor(days / 7)
 
 
 def _count_within(times: Times, unit: str, period: str | None) -> np.ndarray:
     """Whole `unit`s since the start of the enclosing `period`, or since 1970."""
-    known = np.abs(times.local) < 1e15
-    days = np.floor(np.where(known, times.local, 0) / _DAY).astype(np.int64).view("datetime64[D]")
-    start = days.astype(f"datetime64[{period}]") if period else np.datetime64("1970")
-    return np.where(known, (days.astype(f"datetime64[{unit}]") - start).astype(float), np.nan)
+    codes, dates = times.dates
+    start = dates.astype(f"datetime64[{period}]") if period else np.datetime64("1970")
+    return ((dates.astype(f"datetime64[{unit}]") - start) / np.timedelta64(1, unit)).take(codes)
 
 
 def _day(times: Times) -> np.ndarray:
@@ -51,12 +48,8 @@ def _year(times: Times) -> np.ndarray:
     return _count_within(times, "Y", None) + 1970
 
 
-def _date(times: Times) -> np.ndarray:
-    return np.floor(times.local / _DAY)
-
-
 def _days_between(end: Times, start: Times) -> np.ndarray:
-    return (end.instant - start.instant) / _DAY
+    return (end.instant - start.instant) / DAY
 
 
 CALENDAR_PARTS = tuple(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,18 @@ import numpy as np
 from nfs_automl.clock import Clock
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.formulas.keyed import key_numbers
+from nfs_automl.formulas.operator import Operator
 from nfs_automl.formulas.tally import Tally
 from nfs_automl.table.table import Table
-from nfs_automl.table.values import LARGEST, Keys, Kind, hash_numbers
+from nfs_automl.table.values import LARGEST, Keys, Kind
 
 Statistics = dict[Formula, Tally]
+
+# How an operator's output becomes the other kind, by the kind that is wanted.
+CONVERSIONS: dict[Kind, Callable[[Any], Any]] = {
+    Kind.KEYS: Keys.from_numbers,
+    Kind.NUMBERS: key_numbers,
+}
 
 _PART_ROWS = 200_000
 _MOST_UNMERGED = 6  # parts: each can hold nearly as many keys as rows
@@ -32,15 +40,14 @@ class Evaluator:
         self.table = table
         self.statistics = {} if statistics is None else statistics
         self._training_rows = training_rows
-        self._values: dict[Formula, Any] = {}
+        self._values: dict[tuple[Formula, Kind], Any] = {}
 
     def matrix(self, formulas: Sequence[Formula], out: np.ndarray | None = None) -> np.ndarray:
         """A row of values per formula: finite, or NaN where undefined."""
         out = np.empty((len(formulas), len(self.table))) if out is None else out
         with np.errstate(all="ignore"):
             for row, formula in zip(out, formulas):
-                row[:] = self._read(formula, Kind.NUMBERS)
-                np.copyto(row, np.nan, where=np.abs(row) > LARGEST)
+                write_finite(row, self._read(formula, Kind.NUMBERS))
         return out
 
     def keys(self, formula: Formula) -> Keys:
@@ -59,36 +66,49 @@ class Evaluator:
             assert self.table.target is not None
             context["target"] = self.table.target[rows]
         with np.errstate(all="ignore"):
-            arguments = [values[rows] for values in self._arguments(formula)]
+            arguments = [self._read(*argument)[rows] for argument in formula.inputs]
             return operator.summarise(*arguments, *formula.constants, **context)
 
     def _read(self, formula: Formula, kind: Kind) -> Any:
         if formula.operator is None:
             return self.table.read(formula.name, kind)
-        values = self._values.get(formula)
+        values = self._values.get((formula, kind))
         if values is None:
-            values = self._values[formula] = self._compute(formula)
-        if kind == formula.operator.output:
-            return values
-        return Keys.from_hashes(hash_numbers(values)) if kind == Kind.KEYS else key_numbers(values)
+            values = self._values[formula, kind] = self._compute(formula, kind)
+        return values
 
-    def _arguments(self, formula: Formula) -> list[Any]:
-        assert formula.operator is not None
-        kinds = formula.operator.inputs * len(formula.arguments)
-        return [self._read(argument, kind) for argument, kind in zip(formula.arguments, kinds)]
-
-    def _compute(self, formula: Formula) -> Any:
+    def _compute(self, formula: Formula, kind: Kind) -> Any:
         operator = formula.operator
         assert operator is not None
-        arguments = [*self._arguments(formula), *formula.constants]
-        if operator.summarise:
-            if formula not in self.statistics:
-                self.statistics[formula] = self.summarise(formula)
-            arguments.insert(0, self.statistics[formula])
+        if kind != operator.output:
+            return CONVERSIONS[kind](self._read(formula, operator.output))
+        if operator.summarise and formula not in self.statistics:
+            self.statistics[formula] = self.summarise(formula)
+        inputs = [self._read(*argument) for argument in formula.inputs]
         if operator.cross_fitted:
-            return operator.function(*arguments, row_hashes=self.table.row_hashes())
-        values = operator.function(*arguments)
-        return np.asarray(values, dtype=float) if operator.output == Kind.NUMBERS else values
+            inputs.append(self.table.row_hashes())
+        return outer_step(formula, self.statistics)(*inputs)
+
+
+def outer_step(formula: Formula, statistics: Statistics) -> Callable[..., Any]:
+    """A formula as a function of its arguments' values and, if cross-fitted, the row hashes."""
+    assert formula.operator is not None
+    fitted = (statistics[formula],) if formula.operator.summarise else ()
+    return partial(_call, formula.operator, fitted, formula.constants)
+
+
+def _call(operator: Operator, fitted: tuple, constants: tuple, *inputs: Any) -> Any:
+    if operator.cross_fitted:
+        return operator.function(*fitted, *inputs[:-1], *constants, row_hashes=inputs[-1])
+    values = operator.function(*fitted, *inputs, *constants)
+    return np.asarray(values, dtype=float) if operator.output == Kind.NUMBERS else values
+
+
+def write_finite(row: np.ndarray, values: np.ndarray) -> None:
+    """Copy `values` into `row`, with NaN for any past `LARGEST`. Few have one, so look first."""
+    row[:] = values
+    if len(row) and (np.fmax.reduce(values) > LARGEST or np.fmin.reduce(values) < -LARGEST):
+        row[np.abs(row) > LARGEST] = np.nan
 
 
 def fitted_parts(formulas: Iterable[Formula]) -> list[Formula]:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from nfs_automl.formulas.evaluation import Evaluator, Statistics, fitted_parts
+from nfs_automl.formulas.evaluation import Statistics, fitted_parts
 from nfs_automl.formulas.formula import Formula, apply, column
 from nfs_automl.formulas.keyed import COUNT
+from nfs_automl.formulas.plan import Plan
 from nfs_automl.formulas.printing import to_text
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
 MOST_RECORDED_CATEGORIES = 1000  # past this many, a column holds codes, whose case may matter
-_CHUNK_ROWS = 65_536  # intermediate results of this length stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,18 @@ class FeatureSet:
     def formulas(self) -> list[Formula]:
         return [feature.formula for feature in self.features]
 
+    @cached_property
+    def header(self) -> pd.Index:
+        """`names` as the columns of a frame, which pandas is slow to make."""
+        return pd.Index(self.names)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return Plan(self.formulas, self.statistics, {c.name for c in self.columns if c.textual})
+
     def compute(self, frame: pd.DataFrame) -> np.ndarray:
         """The features of each row of a frame, as a matrix of rows by features."""
-        values = np.empty((len(self.features), len(frame)))
-        table = Table(frame, self.columns, identity=self.identity)
-        for index, chunk in enumerate(table.chunks(_CHUNK_ROWS)):
-            out = values[:, index * _CHUNK_ROWS : (index + 1) * _CHUNK_ROWS]
-            Evaluator(chunk, self.statistics).matrix(self.formulas, out)
+        values = self._plan.matrix(Table(frame, self.columns, identity=self.identity))
         for row, feature in zip(values, self.features):
             if feature.bounds is not None:
                 np.clip(row, *feature.bounds, out=row)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import cycle
 from typing import NamedTuple
 
 from nfs_automl.formulas.operator import Operator
+from nfs_automl.table.values import Kind
 
 
 class Formula(NamedTuple):
@@ -27,6 +29,11 @@ class Formula(NamedTuple):
             return 0
         own = len(self.arguments) - 1 if self.operator.weighted else 1
         return own + sum(argument.order for argument in self.arguments)
+
+    @property
+    def inputs(self) -> Iterator[tuple[Formula, Kind]]:
+        """Each argument, with the form in which the operator takes it."""
+        return zip(self.arguments, cycle(self.operator.inputs if self.operator else ()))
 
     @property
     def columns(self) -> set[str]:

@@ -3,29 +3,31 @@
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
 from nfs_automl.formulas.arithmetic import mean_and_spread
 from nfs_automl.formulas.operator import Binding, Operator
-from nfs_automl.formulas.tally import Tally
+from nfs_automl.formulas.tally import Tally, once_per_tally
 from nfs_automl.table.target import Target
-from nfs_automl.table.values import Keys, Kind, combine_hashes
+from nfs_automl.table.values import Keys, Kind, combine_hashes, distinct_integers
 
 # In a smaller group a training row mostly sees itself, which a new row never does.
 MIN_GROUP_ROWS = 3
-FOLDS = 8
+FOLDS = 8  # a power of two, so that the last bits of a row's hash are its fold
 PRIOR_WEIGHT = 5.0
 
 
 def _cross(first: Keys, second: Keys) -> Keys:
     width = len(second.levels)
-    codes, pairs = pd.factorize(first.codes.astype(np.int64) * width + second.codes)
-    return Keys(codes, combine_hashes(first.levels[pairs // width], second.levels[pairs % width]))
+    cells = np.multiply(first.codes, width, dtype=np.int64)
+    cells += second.codes
+    codes, pairs = distinct_integers(cells)
+    left, right = np.divmod(pairs, width)
+    return Keys(codes, combine_hashes(first.levels[left], second.levels[right]))
 
 
 def key_numbers(keys: Keys) -> np.ndarray:
     """An arbitrary but fixed number for each key, small enough to be exact in float32."""
-    return (keys.levels >> np.uint64(40)).astype(float)[keys.codes]
+    return keys.spread((keys.levels >> np.uint64(40)).astype(float))
 
 
 def _row_counts(keys: Keys) -> Tally:
@@ -33,7 +35,7 @@ def _row_counts(keys: Keys) -> Tally:
 
 
 def _count(counts: Tally, keys: Keys) -> np.ndarray:
-    return counts.lookup(keys.levels)[0][keys.codes]
+    return keys.spread(counts.lookup(keys.levels)[0])
 
 
 def _group_moments(x: np.ndarray, keys: Keys) -> Tally:
@@ -44,17 +46,20 @@ def _group_moments(x: np.ndarray, keys: Keys) -> Tally:
     return Tally.of_rows(keys, None, x, x * x)
 
 
-def _by_level(moments: Tally, keys: Keys) -> tuple[np.ndarray, np.ndarray]:
-    sums = moments.lookup(keys.levels)
+@once_per_tally
+def _means_and_spreads(moments: Tally) -> tuple[np.ndarray, np.ndarray]:
+    sums = moments.padded()
     return mean_and_spread(np.where(sums[0] < MIN_GROUP_ROWS, np.nan, sums))
 
 
 def _group_mean(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
-    return _by_level(moments, keys)[0][keys.codes]
+    means, _ = _means_and_spreads(moments)
+    return keys.spread(means[moments.positions(keys.levels)])
 
 
 def _group_std(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
-    return _by_level(moments, keys)[1][keys.codes]
+    _, spreads = _means_and_spreads(moments)
+    return keys.spread(spreads[moments.positions(keys.levels)])
 
 
 def _group_offset(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
@@ -66,12 +71,11 @@ def _group_ratio(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
 
 
 def _group_z(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
-    mean, spread = _by_level(moments, keys)
-    return (x - mean[keys.codes]) / spread[keys.codes]
+    return _group_offset(moments, x, keys) / _group_std(moments, x, keys)
 
 
 def _folds(row_hashes: np.ndarray) -> np.ndarray:
-    return (row_hashes % np.uint64(FOLDS)).astype(np.intp)
+    return row_hashes.view(np.int64) & (FOLDS - 1)
 
 
 def spans_folds(keys: Keys, row_hashes: np.ndarray) -> bool:
@@ -97,9 +101,14 @@ def _fold_counts(keys: Keys, *, row_hashes: np.ndarray) -> Tally:
     return _by_fold(keys, None, row_hashes=row_hashes)
 
 
+@once_per_tally
+def _counts_outside(counts: Tally) -> np.ndarray:
+    return _other_folds(counts.padded())[0].ravel("F")
+
+
 def _repeats(counts: Tally, keys: Keys, *, row_hashes: np.ndarray) -> np.ndarray:
     """A count that leaves out the row's own fold, so a training row does not count itself."""
-    return _other_folds(counts.lookup(keys.levels))[0, _folds(row_hashes), keys.codes]
+    return _in_own_fold(_counts_outside(counts), counts, keys, row_hashes)
 
 
 def _label_sums(
@@ -111,6 +120,13 @@ def _label_sums(
     return _by_fold(keys, target.weights, target.weights * values, row_hashes=row_hashes)
 
 
+@once_per_tally
+def _means_outside(sums: Tally) -> np.ndarray:
+    weight, total = _other_folds(sums.padded())
+    all_weight, all_total = _other_folds(sums.totals[:, None])
+    return ((total + PRIOR_WEIGHT * all_total / all_weight) / (weight + PRIOR_WEIGHT)).ravel("F")
+
+
 def _target_mean(
     sums: Tally, keys: Keys, label: str | None = None, *, row_hashes: np.ndarray
 ) -> np.ndarray:
@@ -119,10 +135,14 @@ def _target_mean(
     A row's values pick its fold, in training and in use alike, so no row ever sees its own
     label, whichever method it arrives through.
     """
-    weight, total = _other_folds(sums.lookup(keys.levels))
-    all_weight, all_total = _other_folds(sums.totals[:, None])
-    means = (total + PRIOR_WEIGHT * all_total / all_weight) / (weight + PRIOR_WEIGHT)
-    return means[_folds(row_hashes), keys.codes]
+    return _in_own_fold(_means_outside(sums), sums, keys, row_hashes)
+
+
+def _in_own_fold(table: np.ndarray, tally: Tally, keys: Keys, row_hashes: np.ndarray) -> np.ndarray:
+    """Each row's entry in a flat table: a value per fold for each key of `tally` in turn."""
+    cells = keys.spread(tally.positions(keys.levels) * FOLDS)
+    cells += _folds(row_hashes)
+    return table.take(cells)
 
 
 def _other_folds(sums: np.ndarray) -> np.ndarray:

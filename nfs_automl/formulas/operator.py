@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Callable
 
@@ -23,14 +23,14 @@ class Binding(IntEnum):
     CALL = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Operator:
     """One array function, which search, `transform`, printing and saving all use.
 
     Parameters
     ----------
     name : str
-        What it is saved as, and printed as unless there is a `template`.
+        What it is compared by and saved as, and printed as unless there is a `template`.
     function : callable
         Called with the arguments' values, then the formula's constants. On numbers it must work
         element by element, for arrays of any shape.
@@ -49,22 +49,31 @@ class Operator:
     """
 
     name: str
-    function: Callable[..., Any] = field(compare=False, repr=False)
-    inputs: tuple[Kind, ...] = field(default=(), compare=False, repr=False)
-    template: str = field(default="", compare=False, repr=False)
-    binding: Binding = field(default=Binding.CALL, compare=False, repr=False)
-    summarise: Callable[..., Tally] | None = field(default=None, compare=False, repr=False)
-    constants: tuple[type, ...] = field(default=(), compare=False, repr=False)
-    output: Kind = field(default=Kind.NUMBERS, compare=False, repr=False)
-    commutative: bool = field(default=False, compare=False, repr=False)
-    monotone: bool = field(default=False, compare=False, repr=False)
-    weighted: bool = field(default=False, compare=False, repr=False)
-    cross_fitted: bool = field(default=False, compare=False, repr=False)
-    uses_target: bool = field(default=False, compare=False, repr=False)
+    function: Callable[..., Any]
+    inputs: tuple[Kind, ...] = ()
+    template: str = ""
+    binding: Binding = Binding.CALL
+    summarise: Callable[..., Tally] | None = None
+    constants: tuple[type, ...] = ()
+    output: Kind = Kind.NUMBERS
+    commutative: bool = False
+    monotone: bool = False
+    weighted: bool = False
+    cross_fitted: bool = False
+    uses_target: bool = False
 
     def __post_init__(self) -> None:
         if not self.inputs:
             object.__setattr__(self, "inputs", (Kind.NUMBERS,) * _required_arguments(self))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Operator) and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return f"Operator(name={self.name!r})"
 
     @property
     def arity(self) -> int:

@@ -61,8 +61,10 @@ def _resolve(entry: Any) -> Operator:
 def _as_operator(entry: Any) -> Operator:
     if not isinstance(entry, Operator):
         entry = Operator(getattr(entry, "__name__", repr(entry)), entry)
-    if entry.name in BUILT_IN and entry.function is BUILT_IN[entry.name].function:
-        return BUILT_IN[entry.name]
+    built_in, function = BUILT_IN.get(entry.name), entry.function
+    from_numpy = isinstance(function, np.ufunc) and function is getattr(np, entry.name, None)
+    if built_in and (from_numpy or function is built_in.function):
+        return built_in
     _check_own(entry)
     return entry
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from nfs_automl.table.values import Keys
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +55,34 @@ class Tally:
     def totals(self) -> np.ndarray:
         return self.sums.sum(axis=1)
 
+    def positions(self, levels: np.ndarray) -> np.ndarray:
+        """Where each level is in `keys`, or one past the end if it was never seen."""
+        at, order = np.empty(len(levels), np.intp), levels.argsort()
+        at[order] = self.keys.searchsorted(levels[order])  # several times quicker in order
+        if len(self.keys):
+            at[self.keys.take(at, mode="clip") != levels] = len(self.keys)
+        return at
+
     def lookup(self, levels: np.ndarray) -> np.ndarray:
         """The sums of each level, and zeros for one that was never seen."""
         if not len(self.keys):
             return np.zeros((len(self.sums), len(levels)))
-        at = np.minimum(self.keys.searchsorted(levels), len(self.keys) - 1)
-        return np.where(self.keys[at] == levels, self.sums[:, at], 0.0)
+        at = self.positions(levels)
+        return np.where(at < len(self.keys), self.sums.take(at, axis=1, mode="clip"), 0.0)
+
+    def padded(self) -> np.ndarray:
+        """`sums` and a last column of zeros, which the position of an unseen level picks."""
+        return np.concatenate([self.sums, np.zeros((len(self.sums), 1))], axis=1)
+
+
+def once_per_tally(derive: Callable[[Tally], Result]) -> Callable[[Tally], Result]:
+    """Keep what is derived from a tally, such as its means, for as long as the tally lives."""
+    results: WeakKeyDictionary[Tally, Result] = WeakKeyDictionary()
+
+    @wraps(derive)
+    def remembered(tally: Tally) -> Result:
+        if tally not in results:
+            results[tally] = derive(tally)
+        return results[tally]
+
+    return remembered

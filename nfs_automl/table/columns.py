@@ -14,13 +14,14 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from nfs_automl.errors import InputError
-from nfs_automl.table.values import MISSING_KEY, Keys, Kind, Times, Tokens, hash_numbers, hash_texts
+from nfs_automl.table.values import MISSING_KEY, Keys, Kind, Times, Tokens, hash_texts
 
 TYPES = ("continuous", "binary", "ordinal", "categorical", "multi_value", "time")
 MISSING_MARKS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "?", "-"])
 TOKEN_SEPARATORS = r"\s*[,;|]\s*"
 _TRUTH = {"true": "1", "false": "0"}
 _UTC_OFFSET = r"(?<=\d\d:\d\d)((?::\d\d)?(?:\.\d+)?)\s?(?:Z|[+-]\d\d(?::?\d\d)?)$"
+_FEW_CATEGORIES = 100  # reading this many is quicker than finding those that are in use
 _EPOCH = np.datetime64(0, "s")
 _SECOND = np.timedelta64(1, "s")
 
@@ -50,8 +51,8 @@ class Column:
             return self._times(cells).instant
         if self.levels:
             codes, texts = distinct_texts(cells)
-            ranks = pd.Index(self.levels).get_indexer(texts)
-            return _spread(np.where(ranks < 0, np.nan, ranks), codes, np.nan)
+            ranks = {level: rank for rank, level in enumerate(self.levels)}
+            return _spread(np.array([ranks.get(text, np.nan) for text in texts]), codes)
         if cells.dtype == object:
             cells = cells.infer_objects()
         if cells.dtype.kind == "m":
@@ -63,17 +64,17 @@ class Column:
             codes, texts = distinct_texts(cells)
             parsed = parse_numbers(texts)
             self._refuse_unparsed(cells, codes, texts, np.isnan(parsed), "a number")
-            values = _spread(parsed, codes, np.nan)
+            values = _spread(parsed, codes)
         infinite = np.isinf(values)
         return np.where(infinite, np.nan, values) if infinite.any() else values
 
     def _keys(self, cells: pd.Series) -> Keys:
         if not self.textual:
-            return Keys.from_hashes(hash_numbers(self._numbers(cells)))
+            return Keys.from_numbers(self._numbers(cells))
         codes, texts = distinct_texts(cells)
         hashes = np.where(texts == "", MISSING_KEY, hash_texts(texts))
         merged = Keys.from_hashes(np.append(hashes, MISSING_KEY))
-        return merged[codes]
+        return Keys(merged.codes.take(codes), merged.levels)
 
     def _times(self, cells: pd.Series) -> Times:
         if cells.dtype.kind in "iuf" and not self.textual:
@@ -92,7 +93,7 @@ class Column:
         instant = np.where(bare == texts, written.instant, _seconds(stamps))
         moved = (bare != texts) & (self.zone is not None)
         local = np.where(moved, self._on_wall_clock(stamps).local, written.local)
-        return Times(_spread(instant, codes, np.nan), _spread(local, codes, np.nan))
+        return Times(_spread(instant, codes), _spread(local, codes))
 
     def _on_wall_clock(self, stamps: pd.DatetimeIndex) -> Times:
         local = stamps.tz_convert(self.zone) if self.zone else stamps
@@ -121,7 +122,7 @@ class Column:
         self, cells: pd.Series, codes: np.ndarray, texts: np.ndarray, failed: np.ndarray, what: str
     ) -> None:
         suspects = [i for i in np.flatnonzero(failed) if not is_missing_mark(texts[i])]
-        rows = np.flatnonzero(np.isin(codes, suspects))
+        rows = np.flatnonzero(np.isin(codes, suspects)) if suspects else []
         if len(rows):
             raise InputError(
                 f"Column {self.name!r} is {self.type}, but row {cells.index[rows[0]]} holds "
@@ -135,8 +136,11 @@ def distinct_texts(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
     Padding and the encoding of accents are dropped, so two of the texts can be equal.
     """
-    if isinstance(cells.dtype, pd.CategoricalDtype) and len(cells.dtype.categories) <= len(cells):
-        codes, values = cells.array.codes, cells.dtype.categories
+    if isinstance(cells.array, pd.Categorical):
+        codes, values = cells.array.codes, cells.array.categories
+        if len(values) > max(len(codes), _FEW_CATEGORIES):
+            codes, used = pd.factorize(np.where(codes < 0, np.nan, codes))
+            values = values.take(used.astype(np.intp))
     else:
         try:
             codes, values = pd.factorize(cells)
@@ -164,8 +168,9 @@ def is_missing_mark(text: str) -> bool:
 
 def parse_numbers(texts: np.ndarray) -> np.ndarray:
     """Read texts as numbers, with NaN for those that are not."""
-    spelt = pd.Series(texts, dtype=object).str.strip().str.lower().replace(_TRUTH)
-    return pd.to_numeric(spelt, errors="coerce").to_numpy(float)
+    words = (text.strip().lower() for text in texts)
+    spelt = np.array([_TRUTH.get(word, word) for word in words], dtype=object)
+    return pd.to_numeric(spelt, errors="coerce").astype(float)
 
 
 def parse_times(texts: Any) -> pd.DatetimeIndex:
@@ -180,5 +185,6 @@ def _seconds(stamps: pd.DatetimeIndex) -> np.ndarray:
     return (naive.to_numpy().astype("datetime64[us]") - _EPOCH) / _SECOND
 
 
-def _spread(values: np.ndarray, codes: np.ndarray, missing: float) -> np.ndarray:
-    return np.append(values, missing)[codes]
+def _spread(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Each row's number, from those of the distinct values. The code -1 picks NaN."""
+    return np.append(values, np.nan).take(codes)

@@ -108,14 +108,14 @@ def as_fitted(X: Any, names: Sequence[str], by_name: bool, owner: str) -> pd.Dat
 
 
 def with_columns(
-    X: Any, frame: pd.DataFrame, new: np.ndarray, names: Sequence[str], deleted: Sequence[str] = ()
+    X: Any, frame: pd.DataFrame, new: np.ndarray, names: pd.Index, deleted: Sequence[str]
 ) -> Any:
     """Append `new` to the columns of `frame`, a view of `X`, in the kind of container of `X`."""
-    given = frame.columns.tolist()
+    given = frame.columns
     if deleted:
         frame = frame.drop(columns=list(deleted))
     if isinstance(X, pd.DataFrame):
-        added = pd.DataFrame(new, columns=pd.Index(names), index=frame.index, copy=False)
+        added = pd.DataFrame(new, columns=names, index=frame.index, copy=False)
         return pd.concat([frame, added], axis=1) if len(names) else frame.copy()
     if is_polars(X):
         polars = sys.modules["polars"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 
 from nfs_automl.table.columns import Column
 from nfs_automl.table.target import Target
-from nfs_automl.table.values import Kind, combine_hashes, hash_numbers
+from nfs_automl.table.values import Kind, combine_hashes, hash_exactly
 
 
 class Table:
@@ -55,20 +55,21 @@ class Table:
             self._row_hashes = self.hashes_of(self.identity)
         return self._row_hashes
 
-    def hashes_of(self, names: Iterable[str]) -> np.ndarray:
-        hashes = np.zeros(len(self), np.uint64)
+    def hashes_of(self, names: Iterable[str], rows: slice = slice(None)) -> np.ndarray:
+        """A hash of the values that each of `rows` has in the named columns."""
+        hashes = np.zeros(len(range(len(self))[rows]), np.uint64)
         for name in names:
-            hashes = combine_hashes(hashes, self._cell_hashes(self.columns[name]))
+            hashes = combine_hashes(hashes, self._cell_hashes(self.columns[name], rows))
         return hashes
 
-    def _cell_hashes(self, column: Column) -> np.ndarray:
+    def _cell_hashes(self, column: Column, rows: slice) -> np.ndarray:
         if column.textual:
-            return self.read(column.name, Kind.KEYS).hashes
-        numbers = self.read(column.name, Kind.NUMBERS)
+            return self.read(column.name, Kind.KEYS)[rows].hashes
+        numbers = self.read(column.name, Kind.NUMBERS)[rows]
         if column.type == "time":
-            return hash_numbers(np.floor(numbers))
+            return hash_exactly(np.floor(numbers))
         with np.errstate(over="ignore"):
-            return hash_numbers(numbers.astype(np.float32).astype(float))
+            return hash_exactly(numbers.astype(np.float32))
 
     def take(self, rows: np.ndarray | slice) -> Table:
         """Some of the rows, keeping whatever has been read of them."""
@@ -77,10 +78,3 @@ class Table:
         part._views = {key: view[rows] for key, view in self._views.items()}
         part._row_hashes = None if self._row_hashes is None else self._row_hashes[rows]
         return part
-
-    def chunks(self, size: int) -> Iterator[Table]:
-        """Consecutive parts of at most `size` rows."""
-        if len(self) <= size:
-            yield self
-        else:
-            yield from (self.take(slice(at, at + size)) for at in range(0, len(self), size))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,15 @@ from scipy import sparse
 
 # XGBoost and scikit-learn's trees work in float32 and reject anything larger.
 LARGEST = float(np.finfo(np.float32).max)
+DAY = 86_400  # seconds
 MISSING_KEY = np.uint64(0x9E3779B97F4A7C15)
+_NO_DATE = float(np.iinfo(np.int64).min)  # the bits of NaT
+# As arrays, which NumPy would otherwise make of them in every operation.
+_SHIFTS = [np.array(shift, np.uint64) for shift in (30, 27, 31)]
+_MULTIPLIERS = [np.array(odd, np.uint64) for odd in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)]
 
 
-class Kind(Enum):
+class Kind(str, Enum):
     """A form of values. Numbers are a plain float array with NaN for a missing value."""
 
     NUMBERS = "numbers"
@@ -37,11 +43,32 @@ class Keys:
 
     @classmethod
     def from_hashes(cls, hashes: np.ndarray) -> Keys:
-        return cls(*pd.factorize(hashes))
+        return cls(*_factorize(hashes))
+
+    @classmethod
+    def from_numbers(cls, numbers: np.ndarray) -> Keys:
+        """The levels are those of `hash_numbers`. Whole numbers are grouped first, to hash few."""
+        with np.errstate(invalid="ignore"):
+            whole = numbers.astype(np.int64)
+        if (whole != numbers).any():
+            return cls.from_hashes(hash_numbers(numbers))
+        codes, distinct = distinct_integers(whole)
+        return cls(codes, hash_exactly(distinct))
 
     @property
     def hashes(self) -> np.ndarray:
-        return self.levels[self.codes]
+        return self.spread(self.levels)
+
+    def spread(self, by_level: np.ndarray) -> np.ndarray:
+        """Each row's value, from that of each level."""
+        return by_level.take(self.codes)
+
+    def trimmed(self, most: int) -> Keys:
+        """Without the levels that no row has, if there are more than `most`."""
+        if len(self.levels) <= most:
+            return self
+        codes, used = distinct_integers(self.codes)
+        return Keys(codes, self.levels[used])
 
     def __getitem__(self, rows: Any) -> Keys:
         return Keys(self.codes[rows], self.levels)
@@ -54,6 +81,14 @@ class Times:
     instant: np.ndarray
     local: np.ndarray
 
+    @cached_property
+    def dates(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's position among the distinct dates on the wall clock, and those dates."""
+        known = np.abs(self.local) < 1e15  # NumPy's calendar overflows further out
+        days = np.where(known, np.floor(self.local / DAY), _NO_DATE)
+        codes, distinct = distinct_integers(days.astype(np.int64))
+        return codes, distinct.view("datetime64[D]")
+
     def __getitem__(self, rows: Any) -> Times:
         return Times(self.instant[rows], self.local[rows])
 
@@ -65,15 +100,45 @@ class Tokens:
     counts: sparse.csr_matrix
     names: np.ndarray
 
+    def trimmed(self, most: int) -> Tokens:
+        """Without the tokens that no row has, if there are more than `most`."""
+        if len(self.names) <= most:
+            return self
+        used = np.unique(self.counts.indices)
+        return Tokens(self.counts[:, used], self.names[used])
+
     def __getitem__(self, rows: Any) -> Tokens:
         return Tokens(self.counts[rows], self.names)
 
 
+def distinct_integers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's position among the distinct values, and those values."""
+    if len(values) < 2:
+        return np.zeros(len(values), np.intp), values
+    least = int(values.min())
+    span = int(values.max()) - least + 1
+    if span > len(values):
+        return _factorize(values)
+    # Marking values that lie close together is several times quicker than hashing them.
+    offsets, present = values - least, np.zeros(span, bool)
+    present[offsets] = True
+    distinct = np.flatnonzero(present) + least
+    return offsets if len(distinct) == span else (present.cumsum() - 1).take(offsets), distinct
+
+
+def _factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # By default pandas makes room for every value to differ, which outgrows the cache.
+    return pd.factorize(values, size_hint=min(len(values), 4096))
+
+
 def scramble(bits: np.ndarray) -> np.ndarray:
     """Spread 64-bit integers evenly, with the SplitMix64 finaliser."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+    bits = bits ^ (bits >> _SHIFTS[0])
+    bits *= _MULTIPLIERS[0]
+    bits ^= bits >> _SHIFTS[1]
+    bits *= _MULTIPLIERS[1]
+    bits ^= bits >> _SHIFTS[2]
+    return bits
 
 
 def combine_hashes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -88,5 +153,12 @@ def hash_numbers(numbers: np.ndarray) -> np.ndarray:
     """Hash whole numbers exactly and fractions as float32, which a CSV round trip preserves."""
     with np.errstate(over="ignore"):
         canonical = np.where(numbers == np.rint(numbers), numbers, numbers.astype(np.float32))
-    bits = (canonical + 0.0).view(np.uint64)  # adding zero turns -0.0 into 0.0
-    return np.where(np.isnan(numbers), MISSING_KEY, scramble(bits))
+    return hash_exactly(canonical)
+
+
+def hash_exactly(numbers: np.ndarray) -> np.ndarray:
+    """Hash numbers without rounding them."""
+    bits = np.add(numbers, 0.0, dtype=float).view(np.uint64)  # adding zero turns -0.0 into 0.0
+    hashes = scramble(bits)
+    hashes[np.isnan(numbers)] = MISSING_KEY
+    return hashes

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from nfs_automl.clock import Clock
 from nfs_automl.formulas import evaluation
+from nfs_automl.formulas.arithmetic import HYPOT
 from nfs_automl.formulas.evaluation import Evaluator, fit_statistics
 from nfs_automl.table.inference import infer_columns
 from nfs_automl.table.table import Table
@@ -38,6 +39,7 @@ def table_of(frame, y=None, **types):
         (("modulo", "x", "y"), [1, nan, -2, nan]),
         (("log", "y"), [np.log(2), nan, nan, np.log(2)]),
         (("power", "x", 60.0), [1, 2.0**60, nan, nan]),
+        (("linear", "x", "y", -1e38, 0.5), [-1e38, -2e38, nan, nan]),
         (("hypot", "x", "y"), [5**0.5, 2, 52**0.5, nan]),
         (("monomial", "x", "y", 0.5, -1.0), [0.5, nan, -(6**0.5) / 4, nan]),
         (("min_max", "y"), [1, 2 / 3, 0, 1]),
@@ -65,6 +67,15 @@ def table_of(frame, y=None, **types):
 def test_operators(build, spec, expected):
     values = Evaluator(table_of(FRAME, tags="multi_value")).matrix([build(spec)])
     assert_allclose(values[0], expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_hypot_is_right_where_squares_overflow_or_vanish(dtype):
+    limits = np.finfo(dtype)
+    x = np.array([0, limits.tiny, 1e-21, -3, 4, limits.max / 2, np.inf, nan], dtype)
+    with np.errstate(all="ignore"):
+        values = HYPOT.function(x, x[:, None])
+    assert_allclose(values, np.hypot(x, x[:, None]), rtol=2 * limits.eps)
 
 
 def test_unseen_keys_have_no_count_no_group_and_the_overall_label(build):

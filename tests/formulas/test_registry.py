@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from nfs_automl import InputError, Operator
+from nfs_automl.formulas.arithmetic import HYPOT
 from nfs_automl.formulas.registry import operators_for_loading, resolve_operators
 
 
@@ -50,4 +51,5 @@ def test_refusals(entry, message):
 def test_a_saved_operator_keeps_a_name_that_is_now_built_in():
     own = Operator("hypot", blend)
     assert operators_for_loading([own, "add"])["hypot"].function is blend
-    assert operators_for_loading(None)["hypot"].function is np.hypot
+    assert operators_for_loading(None)["hypot"] is HYPOT
+    assert operators_for_loading([np.hypot])["hypot"] is HYPOT

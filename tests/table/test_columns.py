@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 from nfs_automl import InputError
 from nfs_automl.table.columns import Column
+from nfs_automl.table.table import Table
 from nfs_automl.table.values import Kind, hash_numbers, hash_texts
 
 
@@ -48,6 +49,13 @@ def test_spaces_and_the_encoding_of_accents_do_not_make_a_new_key():
     assert len(set(Column("x", "categorical", textual=True).read(cells, Kind.KEYS).hashes)) == 1
 
 
+@pytest.mark.parametrize("categories", [10, 1000])
+def test_unused_categories_do_not_change_a_key(categories):
+    column, cells = Column("zip", "categorical", textual=True), pd.Series([7, None, 3, 7])
+    stored = cells.astype(pd.CategoricalDtype(range(categories)))
+    assert_array_equal(column.read(stored, Kind.KEYS).hashes, column.read(cells, Kind.KEYS).hashes)
+
+
 def test_padded_codes_stay_apart():
     keys = Column("code", "categorical", textual=True).read(pd.Series(["007", "7"]), Kind.KEYS)
     assert keys.hashes[0] != keys.hashes[1]
@@ -63,6 +71,14 @@ def test_number_hashes_survive_a_csv_round_trip(values, dtype):
 def test_hashes_never_change_because_saved_files_hold_them():
     assert hash_texts(["red"]).tolist() == [6693705010251630701]
     assert hash_numbers(np.array([7.0])).tolist() == [3955498375465532209]
+
+
+def test_row_hashes_never_change_because_they_pick_saved_folds():
+    times = pd.to_datetime([1.5, None, 1e9], unit="s")
+    frame = pd.DataFrame({"x": [0.1, -0.0, None], "key": ["a", None, "b"], "at": times})
+    columns = Column("x", "continuous"), Column("key", "categorical", True), Column("at", "time")
+    expected = [497509225368333032, 4044836095705667714, 686670959277578742]
+    assert Table(frame, columns, identity=list(frame)).row_hashes().tolist() == expected
 
 
 @pytest.mark.parametrize(
