@@ -38,7 +38,7 @@ def table(rows: int, columns: int, categories: int, seed: int) -> tuple[pd.DataF
     shop = rng.integers(categories, size=rows)
     X["shop"] = pd.Categorical.from_codes(shop, [f"shop {code}" for code in range(categories)])
     X["date"] = pd.to_datetime(np.sort(rng.uniform(0, 365, rows)), unit="D", origin="2024-01-01")
-    signal = 3 * X.x0 / X.x1 * (X.x2 - X.x3) + np.sin(shop) + (X.date.dt.weekday > 4)
+    signal = 3 * X.x0 / X.x1 * (X.x2 - X.x3) + np.sin(shop) + (X.date.dt.day_of_week > 4)
     return X, (signal + (X.text0 == "kind 0") + rng.logistic(0, 0.3, rows) > 0).astype(int)
 
 
@@ -106,7 +106,7 @@ INTERFACES = {
     "neural": (neural, None),
     "discovery": (discovery, None),
     "paper": (paper, BUDGET),
-    "optuna": (optuna, BUDGET),
+    "optuna": (optuna, 2 * BUDGET),  # it searches in every fold
     "lifelong": (lifelong, BUDGET),
     "autosklearn": (autosklearn, AUTOSKLEARN_BUDGET),  # only if named: it has its own environment
 }
