@@ -29,7 +29,8 @@ def _count_within(times: Times, unit: str, period: str | None) -> np.ndarray:
     """Whole `unit`s since the start of the enclosing `period`, or since 1970."""
     codes, dates = times.dates
     start = dates.astype(f"datetime64[{period}]") if period else np.datetime64("1970")
-    return ((dates.astype(f"datetime64[{unit}]") - start) / np.timedelta64(1, unit)).take(codes)
+    counts = (dates.astype(f"datetime64[{unit}]") - start).astype(float)
+    return np.where(np.isnat(dates), np.nan, counts).take(codes)
 
 
 def _day(times: Times) -> np.ndarray:

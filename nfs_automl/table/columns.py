@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import numbers
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
@@ -20,7 +22,7 @@ TYPES = ("continuous", "binary", "ordinal", "categorical", "multi_value", "time"
 MISSING_MARKS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "?", "-"])
 TOKEN_SEPARATORS = r"\s*[,;|]\s*"
 _TRUTH = {"true": "1", "false": "0"}
-_UTC_OFFSET = r"(?<=\d\d:\d\d)((?::\d\d)?(?:\.\d+)?)\s?(?:Z|[+-]\d\d(?::?\d\d)?)$"
+_UTC_OFFSET = re.compile(r"(?<=\d\d:\d\d)((?::\d\d)?(?:\.\d+)?)\s?(?:Z|[+-]\d\d(?::?\d\d)?)$")
 _FEW_CATEGORIES = 100  # reading this many is quicker than finding those that are in use
 _EPOCH = np.datetime64(0, "s")
 _SECOND = np.timedelta64(1, "s")
@@ -88,12 +90,19 @@ class Column:
         # Among dates such as 20240131, another number, such as 0, stands for an unknown one.
         failed = stamps.isna() & np.isnan(parse_numbers(texts)) if self.textual else stamps.isna()
         self._refuse_unparsed(cells, codes, texts, failed, "a date such as 2024-01-31")
-        bare = pd.Series(texts, dtype=object).str.replace(_UTC_OFFSET, r"\1", regex=True).to_numpy()
+        times = self._from_texts(texts, stamps)
+        return Times(_spread(times.instant, codes), _spread(times.local, codes))
+
+    def _from_texts(self, texts: np.ndarray, stamps: pd.DatetimeIndex) -> Times:
+        """A text with no offset from UTC is on the wall clock, though `stamps` has it in UTC."""
+        bare = np.array([_UTC_OFFSET.sub(r"\1", text) for text in texts], dtype=object)
+        has_offset = bare != texts
+        if not has_offset.any():
+            return self._from_wall_clock(stamps.tz_localize(None))
         written = self._from_wall_clock(parse_times(bare).tz_localize(None))
-        instant = np.where(bare == texts, written.instant, _seconds(stamps))
-        moved = (bare != texts) & (self.zone is not None)
-        local = np.where(moved, self._on_wall_clock(stamps).local, written.local)
-        return Times(_spread(instant, codes), _spread(local, codes))
+        instant = np.where(has_offset, _seconds(stamps), written.instant)
+        moved = has_offset & (self.zone is not None)
+        return Times(instant, np.where(moved, self._on_wall_clock(stamps).local, written.local))
 
     def _on_wall_clock(self, stamps: pd.DatetimeIndex) -> Times:
         local = stamps.tz_convert(self.zone) if self.zone else stamps
@@ -122,8 +131,7 @@ class Column:
         self, cells: pd.Series, codes: np.ndarray, texts: np.ndarray, failed: np.ndarray, what: str
     ) -> None:
         suspects = [i for i in np.flatnonzero(failed) if not is_missing_mark(texts[i])]
-        rows = np.flatnonzero(np.isin(codes, suspects)) if suspects else []
-        if len(rows):
+        if suspects and len(rows := np.flatnonzero(np.isin(codes, suspects))):
             raise InputError(
                 f"Column {self.name!r} is {self.type}, but row {cells.index[rows[0]]} holds "
                 f"{texts[codes[rows[0]]]!r}, which is not {what}. Correct or blank that value, "
@@ -136,6 +144,9 @@ def distinct_texts(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
     Padding and the encoding of accents are dropped, so two of the texts can be equal.
     """
+    if isinstance(cells.dtype, pd.StringDtype):  # makes no index, which is slow beside one row
+        codes, values = cells.array.factorize()
+        return codes, _tidied(values.to_numpy(object))
     if isinstance(cells.array, pd.Categorical):
         codes, values = cells.array.codes, cells.array.categories
         if len(values) > max(len(codes), _FEW_CATEGORIES):
@@ -147,7 +158,11 @@ def distinct_texts(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         except (TypeError, NotImplementedError):  # lists cannot be hashed
             codes, values = pd.factorize(cells.astype(object).map(_as_text, na_action="ignore"))
     texts = values.to_numpy(object) if values.inferred_type == "string" else map(_as_text, values)
-    return codes, np.array([normalize("NFC", text.strip()) for text in texts], dtype=object)
+    return codes, _tidied(texts)
+
+
+def _tidied(texts: Iterable[str]) -> np.ndarray:
+    return np.array([normalize("NFC", text.strip()) for text in texts], dtype=object)
 
 
 def _as_text(value: Any) -> str:
