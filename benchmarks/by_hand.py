@@ -15,8 +15,9 @@ import pandas as pd
 
 from nfs_automl.formulas.evaluation import fitted_parts
 from nfs_automl.formulas.features import FeatureSet
+from nfs_automl.formulas.folds import FOLDS
 from nfs_automl.formulas.formula import Formula
-from nfs_automl.formulas.keyed import CROSS, FOLDS, MIN_GROUP_ROWS, PRIOR_WEIGHT
+from nfs_automl.formulas.keyed import CROSS, MIN_GROUP_ROWS, PRIOR_WEIGHT
 from nfs_automl.table.values import Kind
 
 PLAIN = {

@@ -25,6 +25,7 @@ from nfs_automl.formulas import arithmetic as ops
 from nfs_automl.formulas import keyed
 from nfs_automl.formulas.evaluation import fit_statistics
 from nfs_automl.formulas.features import Feature, FeatureSet
+from nfs_automl.formulas.folds import FOLDS
 from nfs_automl.formulas.formula import apply, column
 from nfs_automl.table.table import Table
 
@@ -82,7 +83,7 @@ def time_many_rows(name: str, search: NeuralFeatureSearch, X: pd.DataFrame, y: p
 
     def our_folds(frame: pd.DataFrame) -> pd.Series:
         hashes = Table(frame, features.columns, identity=features.identity).row_hashes()
-        return pd.Series(hashes.astype(np.int64) % keyed.FOLDS, frame.index)
+        return pd.Series(hashes.astype(np.int64) % FOLDS, frame.index)
 
     expected = ByHand(features, X, y, our_folds).transform(X).replace([np.inf, -np.inf], np.nan)
     pd.testing.assert_frame_equal(search.transform(X), expected, check_dtype=False, atol=1e-6)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from nfs_automl.formulas.arithmetic import mean_and_spread
+from nfs_automl.formulas.folds import by_fold, label_values, other_folds, own_cells
 from nfs_automl.formulas.operator import Binding, Operator
 from nfs_automl.formulas.tally import Tally, once_per_tally
 from nfs_automl.table.target import Target
@@ -12,7 +13,6 @@ from nfs_automl.table.values import Keys, Kind, combine_hashes, distinct_integer
 
 # In a smaller group a training row mostly sees itself, which a new row never does.
 MIN_GROUP_ROWS = 3
-FOLDS = 8  # a power of two, so that the last bits of a row's hash are its fold
 PRIOR_WEIGHT = 5.0
 
 
@@ -74,84 +74,39 @@ def _group_z(moments: Tally, x: np.ndarray, keys: Keys) -> np.ndarray:
     return _group_offset(moments, x, keys) / _group_std(moments, x, keys)
 
 
-def _folds(row_hashes: np.ndarray) -> np.ndarray:
-    return row_hashes.view(np.int64) & (FOLDS - 1)
-
-
-def spans_folds(keys: Keys, row_hashes: np.ndarray) -> bool:
-    """Whether enough rows have their key in another fold to be encoded by it.
-
-    They do not if the key all but fixes a row's values, as in a table of two categories.
-    """
-    folds = _folds(row_hashes)
-    one_fold = np.zeros(len(keys.levels), np.intp)
-    one_fold[keys.codes] = folds
-    return bool(np.mean(folds != one_fold[keys.codes]) > 0.1)
-
-
-def _by_fold(keys: Keys, *quantities: np.ndarray | None, row_hashes: np.ndarray) -> Tally:
-    """Per key, the sum of each quantity in each fold; `None` counts the rows."""
-    size = len(keys.levels)
-    cells = _folds(row_hashes) * size + keys.codes
-    sums = [np.bincount(cells, quantity, FOLDS * size) for quantity in quantities]
-    return Tally.of_levels(keys.levels, np.reshape(sums, (len(sums) * FOLDS, size)))
-
-
 def _fold_counts(keys: Keys, *, row_hashes: np.ndarray) -> Tally:
-    return _by_fold(keys, None, row_hashes=row_hashes)
+    return by_fold(keys, None, row_hashes=row_hashes)
 
 
 @once_per_tally
 def _counts_outside(counts: Tally) -> np.ndarray:
-    return _other_folds(counts.padded())[0].ravel("F")
+    return other_folds(counts.padded())[0].ravel("F")
 
 
 def _repeats(counts: Tally, keys: Keys, *, row_hashes: np.ndarray) -> np.ndarray:
     """A count that leaves out the row's own fold, so a training row does not count itself."""
-    return _in_own_fold(_counts_outside(counts), counts, keys, row_hashes)
+    return _counts_outside(counts).take(own_cells(counts, keys, row_hashes))
 
 
 def _label_sums(
     keys: Keys, label: str | None = None, *, row_hashes: np.ndarray, target: Target
 ) -> Tally:
-    values = target.values
-    if target.classes is not None:
-        values = np.array([str(name) == label for name in target.classes])[values]
-    return _by_fold(keys, target.weights, target.weights * values, row_hashes=row_hashes)
+    weighted = target.weights * label_values(target, label)
+    return by_fold(keys, target.weights, weighted, row_hashes=row_hashes)
 
 
 @once_per_tally
 def _means_outside(sums: Tally) -> np.ndarray:
-    weight, total = _other_folds(sums.padded())
-    all_weight, all_total = _other_folds(sums.totals[:, None])
+    weight, total = other_folds(sums.padded())
+    all_weight, all_total = other_folds(sums.totals[:, None])
     return ((total + PRIOR_WEIGHT * all_total / all_weight) / (weight + PRIOR_WEIGHT)).ravel("F")
 
 
 def _target_mean(
     sums: Tally, keys: Keys, label: str | None = None, *, row_hashes: np.ndarray
 ) -> np.ndarray:
-    """The key's mean label outside the row's own fold, shrunk towards the overall mean.
-
-    A row's values pick its fold, in training and in use alike, so no row ever sees its own
-    label, whichever method it arrives through.
-    """
-    return _in_own_fold(_means_outside(sums), sums, keys, row_hashes)
-
-
-def _in_own_fold(table: np.ndarray, tally: Tally, keys: Keys, row_hashes: np.ndarray) -> np.ndarray:
-    """Each row's entry in a flat table: a value per fold for each key of `tally` in turn."""
-    cells = keys.spread(tally.positions(keys.levels) * FOLDS)
-    cells += _folds(row_hashes)
-    return table.take(cells)
-
-
-def _other_folds(sums: np.ndarray) -> np.ndarray:
-    # Added up rather than subtracted from a total, whose rounding would depend on the own fold.
-    by_fold = sums.reshape(len(sums) // FOLDS, FOLDS, -1)
-    others = np.zeros_like(by_fold)
-    others[:, 1:] = by_fold[:, :-1].cumsum(axis=1)
-    others[:, :-1] += by_fold[:, :0:-1].cumsum(axis=1)[:, ::-1]
-    return others
+    """The key's mean label outside the row's own fold, shrunk towards the overall mean."""
+    return _means_outside(sums).take(own_cells(sums, keys, row_hashes))
 
 
 _KEY, _GROUPED = (Kind.KEYS,), (Kind.NUMBERS, Kind.KEYS)

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from nfs_automl.errors import InputError, listing
-from nfs_automl.formulas import arithmetic, calendar, keyed, tokens
+from nfs_automl.formulas import arithmetic, calendar, keyed, nearby, tokens
 from nfs_automl.formulas.operator import Operator
 
 BUILT_IN = {
     operator.name: operator
     for operator in (*vars(arithmetic).values(), *vars(keyed).values(), *vars(tokens).values(),
-                     *calendar.CALENDAR_PARTS, calendar.DAYS_BETWEEN)
+                     *vars(nearby).values(), *calendar.CALENDAR_PARTS, calendar.DAYS_BETWEEN)
     if isinstance(operator, Operator)
 }  # fmt: skip
 DEFAULT_OPERATORS = tuple(name for name in BUILT_IN if name not in ("sin", "cos", "power"))

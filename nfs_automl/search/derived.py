@@ -9,6 +9,7 @@ import numpy as np
 
 from nfs_automl.formulas import calendar, keyed, tokens
 from nfs_automl.formulas.evaluation import Evaluator
+from nfs_automl.formulas.folds import spans_folds
 from nfs_automl.formulas.formula import Formula, apply, column
 from nfs_automl.formulas.operator import Operator
 from nfs_automl.table.columns import Column
@@ -76,20 +77,24 @@ def encodings(
     table: Table, keys: Sequence[Formula], operators: Mapping[str, Operator]
 ) -> Iterator[Formula]:
     """The ways to make a number of each key."""
-    target = table.target
-    assert target is not None
-    labels: list[str] = []
-    if target.classes is not None:
-        counts = np.bincount(target.values)
-        rated = np.argsort(-counts, kind="stable")[:_MAX_RATED_CLASSES] if len(counts) > 2 else [1]
-        labels = [str(target.classes[code]) for code in rated]
     encodes_target = any(operator.uses_target for operator in operators.values())
     evaluator = Evaluator(table)
     for key in keys:
         yield apply(keyed.COUNT, key)
-        if not (encodes_target and keyed.spans_folds(evaluator.keys(key), table.row_hashes())):
+        if not (encodes_target and spans_folds(evaluator.keys(key), table.row_hashes())):
             yield from [key] if key.operator == keyed.CROSS else []
-        elif target.classes is None:
-            yield apply(keyed.TARGET_MEAN, key)
         else:
-            yield from (apply(keyed.TARGET_RATE, key, label) for label in labels)
+            yield from of_target(table, keyed.TARGET_MEAN, keyed.TARGET_RATE, key)
+
+
+def of_target(
+    table: Table, mean: Operator, rate: Operator, *arguments: Formula | float
+) -> list[Formula]:
+    """The mean of a number, the rate of one of two classes, or those of the commonest of more."""
+    target = table.target
+    assert target is not None
+    if target.classes is None:
+        return [apply(mean, *arguments)]
+    counts = np.bincount(target.values)
+    rated = np.argsort(-counts, kind="stable")[:_MAX_RATED_CLASSES] if len(counts) > 2 else [1]
+    return [apply(rate, *arguments, str(target.classes[code])) for code in rated]
