@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import islice
+
 import numpy as np
 import torch
 
 from nfs_automl.search.network import Adam, draw, parameter
 from nfs_automl.search.policy import Policy
-from nfs_automl.search.rules import Rules, Vocabulary
+from nfs_automl.search.rules import Rule, Rules, Vocabulary, first_steps
 
 _HIDDEN = 32
 _LEARNING_RATE, _ENTROPY_BONUS, _REWARDED_SHARE = 0.02, 0.02, 0.3
 _BIAS_SPEED = 3  # which columns matter is the first thing to learn
-_RANK_PRIOR = 1.0  # and those that the base model uses most start ahead
+_RANK_PRIOR = 0.5  # and those that the base model uses most start ahead
+_COST_PRIOR = 0.3
+_RESUMED_SHARE, _RESUMED_RULES, _UNDO_CHANCE = 0.5, 16, 0.35
+_FREE = -1
 _FORBIDDEN = -1e4
 
 
@@ -21,6 +27,9 @@ class Controller(Policy):
 
     One network serves every start column, and an operand has one embedding and one bias wherever
     it stands, so what is learnt about a column in one rule carries over to the others.
+
+    Half of a batch resumes one of the best rules so far. The network reads it as its own, writes
+    the rest and is rewarded for the whole, so a long formula need not be drawn in one go.
     """
 
     def __init__(self, vocabulary: Vocabulary, steps: int, rng: np.random.Generator) -> None:
@@ -41,13 +50,14 @@ class Controller(Policy):
         )
         self._takes_operand = torch.from_numpy(vocabulary.takes_operand.astype(np.float32))
         # Plain operators on two columns are likeliest to help, so they start ahead.
-        prior = -vocabulary.step_costs - ~vocabulary.takes_operand
+        prior = -_COST_PRIOR * vocabulary.step_costs - ~vocabulary.takes_operand
         self._operator_prior = torch.from_numpy(prior.astype(np.float32))
         prior = -_RANK_PRIOR * np.log(2 + np.broadcast_to(vocabulary.ranks, operands))
         self._operand_prior = torch.from_numpy(prior.astype(np.float32))
 
     @torch.enable_grad()
-    def propose(self, count: int) -> Rules:
+    def propose(self, count: int, best: Sequence[Rule] = ()) -> Rules:
+        self._given = torch.from_numpy(self._openings(count, best))
         self._log_probabilities: list[torch.Tensor] = []
         operand_bias = _BIAS_SPEED * self._operand_bias + self._operand_prior
         operator_bias = self._operator_bias + self._operator_prior
@@ -68,9 +78,22 @@ class Controller(Policy):
             operands.append(operand)
         return Rules(starts.numpy(), *(torch.stack(a, 1).numpy() for a in (operators, operands)))
 
+    def _openings(self, count: int, best: Sequence[Rule]) -> np.ndarray:
+        """Each rule's actions, as far as they are given. Some leave a last step to be redrawn."""
+        openings = np.full((count, 1 + 2 * self.steps), _FREE)
+        unfinished = [*islice((r for r in best if len(r) // 2 < self.steps), _RESUMED_RULES)]
+        if unfinished:
+            odds = 1 / np.arange(2, len(unfinished) + 2)
+            drawn = self.rng.choice(len(odds), int(_RESUMED_SHARE * count), p=odds / odds.sum())
+            for opening, at, undo in zip(openings, drawn, self.rng.random(count) < _UNDO_CHANCE):
+                rule = first_steps(unfinished[at], max(len(unfinished[at]) // 2 - undo, 1))
+                opening[: len(rule)] = rule
+        return openings
+
     def _choose(self, logits: torch.Tensor) -> torch.Tensor:
         log_probabilities = logits.log_softmax(-1)
-        actions = draw(log_probabilities, self.rng)
+        given = self._given[:, len(self._log_probabilities)]
+        actions = torch.where(given == _FREE, draw(log_probabilities, self.rng), given)
         self._log_probabilities.append(log_probabilities.gather(1, actions[:, None]))
         return actions
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections import Counter
 from typing import NamedTuple
 
@@ -12,17 +13,19 @@ from nfs_automl.search.complexity import net_of_cost
 from nfs_automl.search.policy import Policy
 from nfs_automl.search.proxy import Proxy
 from nfs_automl.search.returns import lambda_returns
-from nfs_automl.search.rules import Rules
+from nfs_automl.search.rules import Rule, Rules, first_steps
 
 _BATCH, _FEWEST_RULES = 256, 32
-_WEAR = 0.05
+_WEAR = 0.03
+
+# Only the best rule of each length on each set of operands is kept, since trees gain from variety.
+_Niche = tuple[int, frozenset[int]]
 
 
 class _Find(NamedTuple):
     merit: float
-    rules: Rules
-    rule: int
-    steps: int
+    score: float
+    rule: Rule
 
 
 class Explorer:
@@ -33,9 +36,9 @@ class Explorer:
         self.proxy = proxy
         self.trace_decay = trace_decay
         self.curve: list[tuple[float, float]] = []  # each batch's mean and best score
-        # Rules that order the rows alike get the same score, so a score identifies a column.
-        self._found: dict[float, _Find] = {}
-        self._visits: Counter[float] = Counter()
+        self._found: dict[_Niche, _Find] = {}
+        self._visits: Counter[_Niche] = Counter()
+        self._busy = threading.Lock()
         vocabulary = policy.vocabulary
         self._operand_scores = np.zeros(len(vocabulary.operands))
         self._operand_scores[: len(vocabulary.numbers)] = proxy.score(
@@ -43,22 +46,31 @@ class Explorer:
         ).clip(0)
 
     def train(self) -> None:
-        """Run one batch of rules, and update the policy."""
-        rules = self.policy.propose(_BATCH)
-        scores, merits = self._score(rules)
-        rising = self._rises(rules, merits) > 0
-        visits = np.zeros(scores.shape)
-        for rule, step in zip(*np.nonzero(rising)):
-            score, merit = scores[rule, step], merits[rule, step]
-            visits[rule, step] = self._visits[score]
-            if score not in self._found or merit > self._found[score].merit:
-                self._found[score] = _Find(merit, rules, rule, step + 1)
-        self._visits.update(scores[rising].tolist())
-        # A column pays less each time that it is found again, which keeps the policy moving.
-        rewards = self._rises(rules, rising * merits / (1 + _WEAR * visits))
-        self.policy.learn(lambda_returns(rewards, self.trace_decay))
-        best = merits.max(axis=1)
-        self.curve.append((float(best.mean()), float(best.max())))
+        """Run one batch of rules, and update the policy. Threads that call it take turns."""
+        with self._busy:
+            rules = self.policy.propose(_BATCH, self._ranked())
+            scores, merits = self._score(rules)
+            rising = self._rises(rules, merits) > 0
+            visits = self._remember(rules, rising, scores, merits)
+            # A niche pays less each time that it is visited, which keeps the policy moving.
+            rewards = self._rises(rules, rising * merits / (1 + _WEAR * visits))
+            self.policy.learn(lambda_returns(rewards, self.trace_decay))
+            best = merits.max(axis=1)
+            self.curve.append((float(best.mean()), float(best.max())))
+
+    def _remember(
+        self, rules: Rules, rising: np.ndarray, scores: np.ndarray, merits: np.ndarray
+    ) -> np.ndarray:
+        """File the rising prefixes, and return how often earlier batches were in their niches."""
+        listed, visits, niches = rules.listed(), np.zeros(scores.shape), []
+        for row, step in np.argwhere(rising).tolist():
+            rule = first_steps(listed[row], step + 1)
+            niches.append(niche := (step, self.policy.vocabulary.operands_of(rule)))
+            visits[row, step] = self._visits[niche]
+            if niche not in self._found or merits[row, step] > self._found[niche].merit:
+                self._found[niche] = _Find(merits[row, step], scores[row, step], rule)
+        self._visits.update(niches)
+        return visits
 
     def _score(self, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
         """The score of every prefix, and its merit: the score less the cost of its steps."""
@@ -81,8 +93,15 @@ class Explorer:
         to_beat = np.maximum(earlier, self._operand_scores[rules.operands] * takes_operand)
         return (merits - np.maximum.accumulate(to_beat, axis=1)).clip(0)
 
+    def _ranked(self) -> list[Rule]:
+        """The finds, best first. Of rules that order the rows alike, and so score alike, one."""
+        by_score: dict[float, Rule] = {}
+        for find in sorted(self._found.values(), reverse=True):
+            by_score.setdefault(find.score, find.rule)
+        return list(by_score.values())
+
     def best(self, count: int) -> list[Formula]:
         """The best formulas found, and half as many again of one step, which overfit least."""
-        ranked = sorted(self._found.values(), key=lambda find: -find.merit)
-        short = [find for find in ranked[count:] if find.steps == 1][: count // 2]
-        return [self.policy.vocabulary.formula(*find[1:]) for find in ranked[:count] + short]
+        ranked = self._ranked()
+        short = [rule for rule in ranked[count:] if rule == first_steps(rule, 1)][: count // 2]
+        return [*map(self.policy.vocabulary.formula, ranked[:count] + short)]

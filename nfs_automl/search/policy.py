@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from nfs_automl.search.rules import Rules, Vocabulary
+from nfs_automl.search.rules import Rule, Rules, Vocabulary
 
 
 class Policy:
@@ -15,7 +17,8 @@ class Policy:
         self.steps = steps
         self.rng = rng
 
-    def propose(self, count: int) -> Rules:
+    def propose(self, count: int, best: Sequence[Rule] = ()) -> Rules:
+        """Write a batch of rules. `best` holds those found so far, best first."""
         starts = self.rng.integers(len(self.vocabulary.numbers), size=count)
         operators = self.rng.integers(len(self.vocabulary.operators), size=(count, self.steps))
         allowed = self.vocabulary.allowed[operators]

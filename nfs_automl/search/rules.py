@@ -14,6 +14,8 @@ from nfs_automl.formulas.operator import Operator
 from nfs_automl.search.complexity import cost, has_domain, is_grouped, outside_domain, step_cost
 from nfs_automl.table.values import Keys, Kind
 
+Rule = tuple[int, ...]  # a start column, then the operator and operand of each step
+
 
 class Rules(NamedTuple):
     """A batch of rules as positions in a `Vocabulary`."""
@@ -21,6 +23,14 @@ class Rules(NamedTuple):
     starts: np.ndarray  # (rules,)
     operators: np.ndarray  # (rules, steps)
     operands: np.ndarray  # (rules, steps), and 0 for an operator that takes none
+
+    def listed(self) -> list[Rule]:
+        steps = np.stack([self.operators, self.operands], axis=2).reshape(len(self.starts), -1)
+        return [*map(tuple, np.c_[self.starts, steps].tolist())]
+
+
+def first_steps(rule: Rule, count: int) -> Rule:
+    return rule[: 1 + 2 * count]
 
 
 class Prefixes(NamedTuple):
@@ -61,13 +71,16 @@ class Vocabulary:
         self._operand_fits = np.array([len(fitted_parts([operand])) for operand in self.operands])
         self._operand_orders = np.array([operand.order for operand in self.operands])
 
-    def formula(self, rules: Rules, rule: int, steps: int) -> Formula:
-        """The first `steps` steps of one rule."""
-        formula = self.numbers[rules.starts[rule]]
-        for index, operand in zip(rules.operators[rule, :steps], rules.operands[rule]):
+    def formula(self, rule: Rule) -> Formula:
+        formula = self.numbers[rule[0]]
+        for index, operand in zip(rule[1::2], rule[2::2]):
             operator = self.operators[index]
             formula = apply(operator, *(formula, self.operands[operand])[: operator.arity])
         return formula
+
+    def operands_of(self, rule: Rule) -> frozenset[int]:
+        steps = zip(rule[1::2], rule[2::2])
+        return frozenset([rule[0], *(operand for op, operand in steps if self.takes_operand[op])])
 
     def prefix_costs(self, rules: Rules) -> np.ndarray:
         return self._running_total(rules, self.step_costs[rules.operators], self._operand_costs)
@@ -111,14 +124,25 @@ class Vocabulary:
             for operator, low, high in zip(self.operators, bounds, bounds[1:]):
                 if self.readable and has_domain(operator):
                     values[low:high][outside_domain(operator, values[low:high])] = np.nan
-                if operator.summarise:
-                    for row, operand in zip(values[low:high], operands[low:high]):
-                        arguments = (row, self._operand_values(operand))[: operator.arity]
-                        row[:] = operator.function(operator.summarise(*arguments), *arguments)
-                elif high > low:
-                    second = [self.number_values[operands[low:high]]] if operator.arity == 2 else []
-                    values[low:high] = operator.function(values[low:high], *second)
+                if high > low:
+                    values[low:high] = self._step(operator, values[low:high], operands[low:high])
 
-    def _operand_values(self, operand: int) -> np.ndarray | Keys:
-        count = len(self.numbers)
-        return self.number_values[operand] if operand < count else self.key_values[operand - count]
+    def _step(self, operator: Operator, values: np.ndarray, operands: np.ndarray) -> np.ndarray:
+        if is_grouped(operator):  # as one long column, in which no two rows share a group
+            keys = [self.key_values[operand - len(self.numbers)] for operand in operands]
+            return _fitted(operator, values.ravel(), _end_to_end(keys)).reshape(values.shape)
+        arguments = (values, self.number_values[operands]) if operator.arity == 2 else (values,)
+        if operator.summarise:
+            return np.array([_fitted(operator, *row) for row in zip(*arguments)])
+        return operator.function(*arguments)
+
+
+def _fitted(operator: Operator, *arguments: np.ndarray | Keys) -> np.ndarray:
+    assert operator.summarise is not None
+    return operator.function(operator.summarise(*arguments), *arguments)
+
+
+def _end_to_end(keys: Sequence[Keys]) -> Keys:
+    offsets = np.cumsum([0, *(len(part.levels) for part in keys)])
+    codes = np.concatenate([part.codes + offset for part, offset in zip(keys, offsets)])
+    return Keys(codes, np.arange(offsets[-1], dtype=np.uint64))

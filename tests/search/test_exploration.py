@@ -10,7 +10,7 @@ from nfs_automl.search.exploration import Explorer
 from nfs_automl.search.network import on_one_thread
 from nfs_automl.search.policy import Policy
 from nfs_automl.search.proxy import HistogramProxy
-from nfs_automl.search.rules import Vocabulary, is_step
+from nfs_automl.search.rules import Vocabulary, first_steps, is_step
 from nfs_automl.table.inference import infer_columns
 from nfs_automl.table.table import Table
 
@@ -54,6 +54,22 @@ def test_a_batch_computes_what_its_formulas_say(make_people, kind):
     )
     rules = kind(vocabulary, 3, np.random.default_rng(0)).propose(100)
     for steps, (values, of_rule) in enumerate(vocabulary.run(rules, 3), 1):
-        expected = evaluator.matrix([vocabulary.formula(rules, rule, steps) for rule in range(100)])
+        expected = evaluator.matrix(
+            [vocabulary.formula(first_steps(rule, steps)) for rule in rules.listed()]
+        )
         assert_allclose(np.where(np.abs(values) < 3e38, values, np.nan)[of_rule], expected)
     assert steps == 3
+
+
+def test_the_controller_resumes_the_best_unfinished_rules():
+    numbers = [column(f"x{i}") for i in range(25)]
+    vocabulary = Vocabulary(STEPS, numbers, np.ones((25, 1), "f4"))
+    add = next(at for at, operator in enumerate(vocabulary.operators) if operator.name == "add")
+    finished, unfinished = (20, add, 21, add, 22, add, 23), (3, add, 7, add, 11)
+    controller = Controller(vocabulary, 3, np.random.default_rng(0))
+    rules = controller.propose(100, [finished, unfinished]).listed()
+    resumed = [rule for rule in rules if first_steps(rule, 1) == first_steps(unfinished, 1)]
+    assert len(resumed) == 50
+    assert 20 < sum(first_steps(rule, 2) == unfinished for rule in resumed) < 45
+    assert len(set(resumed)) > 30
+    assert finished not in rules
