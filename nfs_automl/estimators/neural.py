@@ -31,7 +31,7 @@ MAX_ORDER = 20
 _MOST_ROWS_FOR_REPEATS = 60_000  # its statistic can have an entry for nearly every row
 # Held back from a budget: time to close, and for two passes over the table, one to fit the
 # statistics and one for `fit_transform`.
-_CLOSING_SECONDS, _SECONDS_PER_ROW = 0.25, 1e-6
+_CLOSING_SECONDS, _CLOSING_SHARE, _SECONDS_PER_ROW = 0.25, 0.125, 1e-6
 
 
 def check_shared_settings(search: Any) -> None:
@@ -204,7 +204,8 @@ class NeuralFeatureSearch(FeatureSearch):
         if tables.size > _MOST_ROWS_FOR_REPEATS:
             operators = {name: op for name, op in settings.operators.items() if op != REPEATS}
             settings = replace(settings, operators=operators)
-        searching = clock.less(_CLOSING_SECONDS + 2 * _pass_seconds(tables, clock))
+        closing = min(_CLOSING_SECONDS, _CLOSING_SHARE * clock.budget)
+        searching = clock.less(closing + 2 * _pass_seconds(tables, clock))
         run_search(tables.sample, validation, settings, searching, rng, outcome)
 
     def _finish(

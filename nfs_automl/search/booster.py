@@ -13,7 +13,7 @@ from nfs_automl.clock import Clock
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.search import design
 from nfs_automl.search.objective import Objective
-from nfs_automl.search.validation import Split
+from nfs_automl.search.validation import Split, Validation
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
@@ -75,6 +75,13 @@ class Booster:
             predictions[test] = fit.predictions
         return predictions
 
+    def errors(
+        self, formulas: Sequence[Formula], validation: Validation
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The derivatives of the out-of-fold loss on the searched rows."""
+        rows = validation.searched
+        return self.objective.derivatives(self.out_of_fold(formulas, validation.folds)[rows], rows)
+
     def losses(self, formulas: Sequence[Formula], splits: list[Split]) -> list[np.ndarray]:
         """Per split, the loss of each test row."""
         fits = self.cross_validate(formulas, splits)
@@ -90,11 +97,17 @@ class Booster:
         return self._predict(model, matrix[rows])
 
     def uses(self, formulas: Sequence[Formula], rows: np.ndarray) -> np.ndarray:
-        """How often small trees fitted to `rows` split on each feature."""
-        small = {"num_leaves": 6, "learning_rate": 0.3, "feature_fraction": 0.3}
+        """How often small trees fitted to `rows` split on each feature, in two heats."""
+        small = {"num_leaves": 6, "learning_rate": 0.3, "feature_fraction": 0.35}
         rounds = max(_MOST_ROUNDS // self.objective.outputs, 10)
-        model = self._train(self._matrix(formulas, rows), rows, small, rounds)
-        return model.feature_importance("split")[-len(formulas) :]
+        uses = np.zeros(len(formulas))
+
+        def run(heat: slice) -> None:
+            model = self._train(self._matrix(formulas[heat], rows), rows, small, rounds)
+            uses[heat] = model.feature_importance("split")[self._inputs.shape[1] :]
+
+        list(self._pool.map(run, [slice(0, None, 2), slice(1, None, 2)]))
+        return uses
 
     def fit(self, formulas: Sequence[Formula], split: Split, **settings: Any) -> Fit:
         """Train on one side of a split until the other stops improving."""

@@ -18,6 +18,7 @@ from nfs_automl.search.linear_guide import LinearGuide
 from nfs_automl.search.narrowing import narrow
 from nfs_automl.search.objective import Objective
 from nfs_automl.search.pairs import distances
+from nfs_automl.search.planes import local_means
 from nfs_automl.search.policy import Policy
 from nfs_automl.search.polishing import polish, prune
 from nfs_automl.search.rules import Vocabulary
@@ -30,10 +31,11 @@ from nfs_automl.search.workbench import Workbench
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
-_PROMISING_FALL = 0.2
+_PROMISING_FALL = 0.3
+_UNSEARCHED_STRICTNESS = 0.5  # for a set that was not picked from many, and is hardly flattered
 _MOST_FAILURES, _MOST_DOUBLINGS = 4, 4
 # Each policy trains on this many rows, for this many batches, and hands on this many formulas.
-_POLICY_ROWS, _BATCHES, _FINDS = 3000, 10, 100
+_POLICY_ROWS, _BATCHES, _FINDS = 3000, 15, 100
 
 
 class Engine:
@@ -51,14 +53,14 @@ class Engine:
     ) -> None:
         assert table.target is not None
         self._settings, self._clock, self._pool, self._rng = settings, clock, pool, rng
-        self._outcome = outcome
+        self._outcome, self._validation = outcome, validation
         objective = Objective(table.target)
         with clock.phase("narrowing"):
             columns = narrow(table, objective, validation, clock, pool)
         outcome.narrowed = [c.name for c in table.usable if c not in columns]
 
         with clock.phase("base model"):
-            booster = Booster(table, columns, objective, clock, pool)
+            self._booster = booster = Booster(table, columns, objective, clock, pool)
             self._selector = Selector(
                 self._judge(booster, columns, validation), booster, validation
             )
@@ -94,7 +96,10 @@ class Engine:
     def run(self) -> None:
         """Run a round, and another if it gained much. A budget buys longer ones until some fail."""
         effort = self._settings.effort
-        if self._round(effort, afresh=True) and self._selector.fall > _PROMISING_FALL:
+        self._round(effort, afresh=True)
+        promising = self._selector.fall > _PROMISING_FALL
+        self._try_local_means()
+        if promising:
             self._round(effort, afresh=False)
         failures = 0
         for done in count(1):
@@ -113,17 +118,29 @@ class Engine:
             new = self._shortlist(found, sources, effort)
         with self._clock.phase("selecting"):
             for trial in self._guide.trials(kept, new, afresh):
-                worth = self._guide.worth(trial[: self._settings.max_features])
-                for chosen in self._selector.improvements(worth):
-                    self._outcome.worth = {formula: worth[formula] for formula in chosen}
+                self._try(trial)
         self._outcome.reason = "no formula improved the model on rows that the search had not seen"
         if self._outcome.worth is before:
             self._selector.note_failed_round()
         return self._outcome.worth is not before
 
+    def _try_local_means(self) -> None:
+        """They come after formulas, which say more plainly what is smooth in a plane."""
+        kept = list(self._outcome.worth)
+        with self._clock.phase("selecting"):
+            errors, _ = self._booster.errors(kept, self._validation)
+            if means := local_means(self._bench, errors[:, 0]):
+                self._try(means, _UNSEARCHED_STRICTNESS)
+                self._try([*means, *kept], _UNSEARCHED_STRICTNESS)
+
+    def _try(self, trial: list[Formula], strictness: float = 1.0) -> None:
+        worth = self._guide.worth(trial[: self._settings.max_features])
+        for chosen in self._selector.improvements(worth, strictness):
+            self._outcome.worth = {formula: worth[formula] for formula in chosen}
+
     def _explore(self, sources: list[Source], kept: list[Formula], effort: float) -> list[Formula]:
         """Train a policy on each source, side by side."""
-        vocabulary = self._bench.vocabulary(kept or distances(self._bench), _POLICY_ROWS)
+        vocabulary = self._bench.vocabulary([*kept, *distances(self._bench)], _POLICY_ROWS)
         if not (vocabulary.operators and vocabulary.numbers):
             return []
         explorers = [
@@ -133,11 +150,13 @@ class Engine:
             for source in sources
         ]
         deadline = self._deadline()
-        for _ in range(max(1, round(effort * _BATCHES))):
+
+        def train(explorer: Explorer) -> None:
             self._clock.check()
-            list(self._pool.map(Explorer.train, explorers))
-            if deadline.remaining <= 0:
-                break
+            if not explorer.curve or deadline.remaining > 0:
+                explorer.train()
+
+        list(self._pool.map(train, explorers * max(1, round(effort * _BATCHES))))
         self._outcome.curves += [explorer.curve for explorer in explorers]
         found = (formula for explorer in explorers for formula in explorer.best(_FINDS))
         return [*map(self._bench.simplified, dict.fromkeys(found))]

@@ -72,7 +72,10 @@ class LinearGuide(Guide):
         yield [*kept, *(f for f in self._worth if f in needed and f not in kept)]
 
     def worth(self, formulas: Sequence[Formula]) -> dict[Formula, float]:
-        return {formula: self._worth[formula] for formula in formulas}
+        if unranked := [formula for formula in formulas if formula not in self._worth]:
+            proxy = self._proxies([])(len(self._rows))
+            self._worth.update(self._bench.pick(unranked, proxy, len(unranked)))
+        return {formula: self._worth[formula] for formula in formulas if formula in self._worth}
 
     def _needed(self, formulas: list[Formula], proxy: Proxy) -> list[Formula]:
         """Drop each formula that adds nothing to the others, the costliest first."""

@@ -24,7 +24,7 @@ _SECOND_TRY = 1.3  # times the bar, for a core that was chosen on the rows that 
 _ANOTHER_ROUND = 1.2
 # The bars, in standard errors of the paired losses.
 _LOWEST_BAR, _HIGHEST_BAR, _BAR_PER_NOISE = 1.25, 3.5, 30
-_NO_WORSE_BAR, _SWAP_BAR, _SIGNAL_BAR, _RANK_BAR = -0.5, 1.0, 2.5, 4.0
+_NO_WORSE_BAR, _SWAP_BAR, _SIGNAL_BAR, _RANK_BAR = -0.5, 0.5, 2.5, 4.0
 _UNCAPPED = 0.99  # the share of changes in squared error that count in full
 _DOUBT_PER_STEP = 10  # per nat of unexplained loss
 _DECISIVE_FALL, _DECISIVE_BAR = 0.4, 2.0  # so large a fall is itself the main source of the noise
@@ -67,7 +67,7 @@ class Selector:
         self._validation = validation
         self._unseen = slice(-validation.n_unseen, None)
         self._kept: list[Formula] = []
-        self._strictness = 1.0
+        self._failed_rounds = 0
         self._losses = self._judge(())
         # How much the inputs leave unexplained: the log loss, or half a nat for a Gaussian error.
         base = np.concatenate(booster.losses([], validation.folds))
@@ -82,14 +82,16 @@ class Selector:
     def note_failed_round(self) -> None:
         """Every round is another chance for luck, so the first success needs more proof."""
         if not self._kept:
-            self._strictness *= _ANOTHER_ROUND
+            self._failed_rounds += 1
 
-    def improvements(self, worth: dict[Formula, float]) -> Iterator[list[Formula]]:
+    def improvements(
+        self, worth: dict[Formula, float], strictness: float = 1.0
+    ) -> Iterator[list[Formula]]:
         """Try the features together and then their core alone, yielding each set that is kept."""
         trial, first = list(worth), not self._kept
         if set(trial) == set(self._kept) or not trial:
             return
-        won = self._keep_if_better(trial)
+        won = self._keep_if_better(trial, strictness)
         if won:
             yield trial
         leaders = sorted(trial, key=lambda formula: -worth[formula])[:_CORE_SIZE]
@@ -106,7 +108,7 @@ class Selector:
         passes = self._is_no_worse(trial) and (is_plainer or self._is_better(trial, strictness))
         if not (passes and self._label_is_predictable(trial)):
             return False
-        self._kept, self._losses, self._strictness = trial, self._judge(tuple(trial)), 1.0
+        self._kept, self._losses, self._failed_rounds = trial, self._judge(tuple(trial)), 0
         return True
 
     def _is_better(self, trial: list[Formula], strictness: float) -> bool:
@@ -123,11 +125,11 @@ class Selector:
             bar = min(bar, _DECISIVE_BAR)
         if len(trial) <= len(self._kept):
             bar = _SWAP_BAR
-        steps = sum(cost(formula) for formula in trial if formula not in self._kept)
-        doubt = min(_DOUBT_PER_STEP * steps / self._nats, 1.0)
+        added_steps = sum(map(cost, trial)) - sum(map(cost, self._kept))
+        doubt = np.clip(_DOUBT_PER_STEP * added_steps / self._nats, 0, 1)
         unseen = self._change(self._losses[self._unseen], losses[self._unseen])
         shortfall = (1 + 2 * doubt) * max(doubt - unseen.t, 0)
-        return overall.t - shortfall > strictness * self._strictness * bar
+        return bool(overall.t - shortfall > strictness * _ANOTHER_ROUND**self._failed_rounds * bar)
 
     def _change(self, before: Losses, after: Losses) -> Change:
         """A few wild labels can drown what all other rows agree on, so they get half a say."""

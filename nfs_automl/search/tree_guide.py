@@ -20,7 +20,7 @@ from nfs_automl.search.workbench import Workbench
 
 _SAME_RANKS, _COVERED = 0.995, 0.8  # a copy is alike, on at least this share of its rows
 _LABEL_PICKS, _LABEL_TURNS = 6, 6
-_RIVAL_SHARE = 0.97
+_RIVAL_SHARE, _MOST_CREDIT = 0.97, 0.95
 _CROWD = 10
 
 
@@ -42,12 +42,9 @@ class TreeGuide(Guide):
         The label itself is for a formula that sums up the whole signal.
         """
         rows, objective = self._validation.searched, self._booster.objective
-        full = self._booster.out_of_fold(kept, self._validation.folds)[rows]
-        additive = self._booster.additive(kept, rows)
-        sources = [
-            _histograms(*objective.derivatives(scores, rows), ERROR_PICKS)
-            for scores in (additive, full)
-        ]
+        additive = objective.derivatives(self._booster.additive(kept, rows), rows)
+        full = self._booster.errors(kept, self._validation)
+        sources = [_histograms(*errors, ERROR_PICKS) for errors in (additive, full)]
         label = _histograms(*self._ranked_label, _LABEL_PICKS)._replace(turns=_LABEL_TURNS)
         return [label, *sources] if afresh else sources
 
@@ -98,7 +95,20 @@ class TreeGuide(Guide):
     def worth(self, formulas: Sequence[Formula]) -> dict[Formula, float]:
         fits = self._booster.cross_validate(formulas, self._validation.folds)
         gains = np.sum([fit.importances for fit in fits], axis=0)
-        return dict(zip(formulas, gains[len(gains) - len(formulas) :]))
+        gains = gains[len(gains) - len(formulas) :]
+        if len(formulas) > 1 and self._rivals_model(formulas[0]):
+            # Its near copies would take its credit in every tree that is not offered it.
+            share = self._share_alone(formulas)
+            gains = (1 - share) * gains + share * gains.sum() * (np.arange(len(gains)) == 0)
+        return dict(zip(formulas, gains))
+
+    def _share_alone(self, formulas: Sequence[Formula]) -> float:
+        """How much of the loss that the formulas remove their first removes on its own."""
+        before, alone, together = (
+            np.concatenate(self._booster.losses(features, self._validation.folds)).sum()
+            for features in ([], formulas[:1], formulas)
+        )
+        return np.clip((before - alone) / max(before - together, 1e-12), 0, _MOST_CREDIT)
 
     def _upright(self, formula: Formula) -> Formula:
         """Of a ratio's spellings that trees cannot tell apart, one that rises with the label."""

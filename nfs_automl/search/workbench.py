@@ -28,17 +28,9 @@ _GROUPING_KEYS, _CROSSED_KEYS = 16, 10
 _MOST_NUMERIC_GROUPS = 32
 _NEARLY_UNIQUE = 0.97
 _SHARED = 32  # formulas in a run share the values of their parts
-# A value made from the label could be unmixed to recover it, and a count changes its scale
-# between the searched sample and the whole table.
-_NEVER_OPERANDS = (
-    keyed.TARGET_MEAN,
-    keyed.TARGET_RATE,
-    ops.LINEAR,
-    ops.MONOMIAL,
-    keyed.COUNT,
-    keyed.REPEATS,
-    tokens.TOKEN_COUNT,
-)
+# An index would be unreadable inside a formula, and a count changes its scale between the searched
+# sample and the whole table.
+_NEVER_OPERANDS = (ops.LINEAR, ops.MONOMIAL, keyed.COUNT, keyed.REPEATS, tokens.TOKEN_COUNT)
 
 
 class Workbench:
@@ -131,6 +123,7 @@ class Workbench:
                 formula
                 for formula in formulas
                 if formula.order < self.max_order
+                and not formula.uses_target  # it could be unmixed to recover the label
                 and not any(part.operator in _NEVER_OPERANDS for part in formula.parts())
                 and formula.operator != keyed.CROSS
             ][:_REUSED]

@@ -59,7 +59,7 @@ def test_a_price_is_set_against_its_group():
 def test_a_wide_table_is_narrowed():
     X = np.random.default_rng(0).uniform(1, 3, (400, 600))
     fitted = search().fit(X, X[:, 17] / X[:, 555])
-    assert "x17 / x555" in set(fitted.features_.formula)
+    assert fitted.features_.formula[0] == "x17 / x555"
     assert (fitted.columns_.ignored == "").sum() == 50
 
 
