@@ -15,7 +15,7 @@ from nfs_automl.errors import InputError, LeakWarning, NothingAddedWarning, list
 from nfs_automl.estimators.base import task_for
 from nfs_automl.table.inference import infer_columns
 from nfs_automl.table.table import Table
-from nfs_automl.table.target import Target, read_target
+from nfs_automl.table.target import Target, read_target, refuse_continuous
 
 
 def read_labels(booster: Any, y: Any, n_rows: int, sample_weight: Any, groups: Any) -> Target:
@@ -28,8 +28,7 @@ def read_labels(booster: Any, y: Any, n_rows: int, sample_weight: Any, groups: A
     classes = pd.Series(target.classes).infer_objects().to_numpy()
     if len(classes) < 2:
         raise InputError(f"y has one class, {listing(classes.tolist())}. Pass rows of two or more.")
-    if classes.dtype.kind == "f" and (classes != np.rint(classes)).any():
-        raise InputError("Unknown label type: y is continuous. Use a regressor, or bin it.")
+    refuse_continuous(classes)
     return replace(target, classes=classes)
 
 

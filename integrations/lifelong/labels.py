@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nfs_automl.errors import InputError, listing
-from nfs_automl.table.target import Target, read_target
+from nfs_automl.table.target import Target, read_target, refuse_continuous
 
 MAX_CLASSES = 100
 _SORTED_SHARE = 0.02  # of the changes of label that shuffled rows would have
@@ -33,8 +33,7 @@ def read_labels(y: Any, n_rows: int, sample_weight: Any, known: Sequence[Any]) -
 
 def _sorted_classes(labels: Sequence[Any]) -> np.ndarray:
     distinct = list(dict.fromkeys(labels))
-    if any(isinstance(label, float) and not label.is_integer() for label in distinct):
-        raise InputError("Unknown label type: y is continuous. Pass class labels, or bin it.")
+    refuse_continuous(distinct)
     if len(distinct) > MAX_CLASSES:
         raise InputError(
             f"y has {len(distinct):,} classes and the limit is {MAX_CLASSES}. Merge the rare ones."

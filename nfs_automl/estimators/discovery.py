@@ -30,7 +30,7 @@ from nfs_automl.search.genetic.sample import Sample, stratified_order
 from nfs_automl.search.leaks import LeakFinder, warn_of
 from nfs_automl.table.inference import infer_columns
 from nfs_automl.table.table import Table
-from nfs_automl.table.target import Target, read_target
+from nfs_automl.table.target import Target, read_target, refuse_continuous
 
 _DEFAULT_GENERATIONS = 100
 _MAX_CLASSES = 100
@@ -268,8 +268,7 @@ def _read_classes(y: Any, n_rows: int) -> Target:
     assert classes is not None
     if classes.dtype.kind == "f":
         assert_all_finite(classes)
-        if (classes != np.rint(classes)).any():
-            raise InputError("Unknown label type: y is continuous. Bin it into classes.")
+    refuse_continuous(classes)
     if not 2 <= len(classes) <= _MAX_CLASSES:
         raise InputError(
             f"y has {len(classes)} class(es): {listing(classes.tolist(), 5)}. "

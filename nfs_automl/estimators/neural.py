@@ -18,6 +18,7 @@ from nfs_automl.estimators.searching import MIN_ROWS, FeatureSearch
 from nfs_automl.estimators.tables import Tables
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.formulas.keyed import REPEATS
+from nfs_automl.formulas.nearby import TARGET_MEAN_NEAR, TARGET_RATE_NEAR
 from nfs_automl.formulas.registry import resolve_operators
 from nfs_automl.search.finishing import finish
 from nfs_automl.search.launch import run_search
@@ -28,10 +29,13 @@ from nfs_automl.table.table import Table
 from nfs_automl.table.target import Target
 
 MAX_ORDER = 20
-_MOST_ROWS_FOR_REPEATS = 60_000  # its statistic can have an entry for nearly every row
+# Their statistics grow with the rows.
+_MOST_ROWS_FOR_REPEATS, _MOST_ROWS_FOR_LOCAL_MEANS = 60_000, 500_000
 # Held back from a budget: time to close, and for two passes over the table, one to fit the
 # statistics and one for `fit_transform`.
 _CLOSING_SECONDS, _CLOSING_SHARE, _SECONDS_PER_ROW = 0.25, 0.125, 1e-6
+# Local means take as long as this many such passes, and may have this share of a budget.
+_LOCAL_MEAN_PASSES, _LOCAL_MEAN_SHARE = 6, 0.1
 
 
 def check_shared_settings(search: Any) -> None:
@@ -201,11 +205,20 @@ class NeuralFeatureSearch(FeatureSearch):
         rng: np.random.Generator,
         outcome: Outcome,
     ) -> None:
-        if tables.size > _MOST_ROWS_FOR_REPEATS:
-            operators = {name: op for name, op in settings.operators.items() if op != REPEATS}
-            settings = replace(settings, operators=operators)
-        closing = min(_CLOSING_SECONDS, _CLOSING_SHARE * clock.budget)
-        searching = clock.less(closing + 2 * _pass_seconds(tables, clock))
+        held = min(_CLOSING_SECONDS, _CLOSING_SHARE * clock.budget) + 2 * _pass_seconds(
+            tables, clock
+        )
+        too_costly = [REPEATS] if tables.size > _MOST_ROWS_FOR_REPEATS else []
+        local_seconds = _LOCAL_MEAN_PASSES * tables.pass_seconds
+        if (
+            tables.size > _MOST_ROWS_FOR_LOCAL_MEANS
+            or local_seconds > _LOCAL_MEAN_SHARE * clock.budget
+        ):
+            too_costly += [TARGET_MEAN_NEAR, TARGET_RATE_NEAR]
+        else:
+            held += local_seconds
+        operators = {name: op for name, op in settings.operators.items() if op not in too_costly}
+        settings, searching = replace(settings, operators=operators), clock.less(held)
         run_search(tables.sample, validation, settings, searching, rng, outcome)
 
     def _finish(

@@ -39,11 +39,11 @@ class TypedReader:
     @classmethod
     def for_features(cls, source: Source, fitted: FeatureSet) -> TypedReader:
         """Read what `fitted` needs. Columns that it excluded or ignored may be absent."""
-        used = set(fitted.identity).union(*(formula.columns for formula in fitted.formulas))
+        used = fitted.needed
         known: dict[str, np.ndarray] = {}
         for formula, tally in fitted.statistics.items():
-            key = formula.arguments[-1]  # a statistic within groups names them last
-            if key.operator is None:
+            key, kind = formula.inputs[-1]  # a statistic within groups names them last
+            if key.operator is None and kind == Kind.KEYS:
                 known[key.name] = np.union1d(known.get(key.name, tally.keys), tally.keys)
         return cls(source, [c for c in fitted.columns if c.name in used or not c.ignored], known)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -49,6 +49,11 @@ class FeatureSet:
     def formulas(self) -> list[Formula]:
         return [feature.formula for feature in self.features]
 
+    @property
+    def needed(self) -> set[str]:
+        """The input columns that `compute` reads."""
+        return set(self.identity).union(*(formula.columns for formula in self.formulas))
+
     @cached_property
     def header(self) -> pd.Index:
         """`names` as the columns of a frame, which pandas is slow to make."""
@@ -57,6 +62,10 @@ class FeatureSet:
     @cached_property
     def _plan(self) -> Plan:
         return Plan(self.formulas, self.statistics, {c.name for c in self.columns if c.textual})
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without the two caches above, so that a pickle is the same after `transform`."""
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
 
     def compute(self, frame: pd.DataFrame) -> np.ndarray:
         """The features of each row of a frame, as a matrix of rows by features."""

@@ -34,14 +34,14 @@ def _grid_lines(values: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray
 def _corners(x: np.ndarray, y: np.ndarray, x_step: float, y_step: float) -> tuple[Keys, np.ndarray]:
     """The grid points around each row, and the row's share of each: by grid, corner and row."""
     (x_lines, x_shares), (y_lines, y_shares) = _grid_lines(x, x_step), _grid_lines(y, y_step)
-    grids = np.arange(len(_SPACINGS))[:, None, None]
+    grids = np.arange(len(_SPACINGS), dtype=np.int64)[:, None, None]
     columns = ((grids << _AXIS_BITS) + x_lines).astype(np.uint64) << np.uint64(_AXIS_BITS)
     points = columns[:, :, None] + y_lines.astype(np.uint64)[:, None]
     shares = x_shares[:, :, None] * y_shares[:, None]
     return Keys.from_hashes(points.ravel()), shares.reshape(len(_SPACINGS), 4, len(x))
 
 
-def _label_sums(
+def _sums_by_point(
     x: np.ndarray,
     y: np.ndarray,
     x_step: float,
@@ -87,9 +87,9 @@ def _mean_nearby(
 
 TARGET_MEAN_NEAR = Operator(
     "target_mean_near", _mean_nearby, TWO, "mean(target by {0} within {2}, {1} within {3})",
-    summarise=_label_sums, constants=(float, float), cross_fitted=True, uses_target=True,
+    summarise=_sums_by_point, constants=(float, float), cross_fitted=True, uses_target=True,
 )  # fmt: skip
 TARGET_RATE_NEAR = Operator(
     "target_rate_near", _mean_nearby, TWO, "mean(target == {4} by {0} within {2}, {1} within {3})",
-    summarise=_label_sums, constants=(float, float, str), cross_fitted=True, uses_target=True,
+    summarise=_sums_by_point, constants=(float, float, str), cross_fitted=True, uses_target=True,
 )  # fmt: skip

@@ -136,7 +136,7 @@ def decode_features(document: Mapping[str, Any], operators: Mapping[str, Operato
     )
     inputs = [entry.name for entry in decoded.columns]
     _distinct_texts([*inputs, *decoded.names])
-    used = set(decoded.identity).union(*(formula.columns for formula in decoded.formulas))
+    used = decoded.needed
     fitted = set(fitted_parts(decoded.formulas))
     if used.union(decoded.deleted).difference(inputs) or fitted.difference(decoded.statistics):
         raise ValueError("a formula needs a column or statistic that is not there")

@@ -106,7 +106,7 @@ class Booster:
             model = self._train(self._matrix(formulas[heat], rows), rows, small, rounds)
             uses[heat] = model.feature_importance("split")[self._inputs.shape[1] :]
 
-        list(self._pool.map(run, [slice(0, None, 2), slice(1, None, 2)]))
+        list(self._pool.map(run, [slice(0, None, 2), slice(1, None, 2)][: len(formulas)]))
         return uses
 
     def fit(self, formulas: Sequence[Formula], split: Split, **settings: Any) -> Fit:

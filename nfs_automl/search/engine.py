@@ -10,6 +10,7 @@ import numpy as np
 
 from nfs_automl.clock import Clock
 from nfs_automl.formulas.formula import Formula
+from nfs_automl.formulas.nearby import TARGET_MEAN_NEAR, TARGET_RATE_NEAR
 from nfs_automl.search.booster import Booster
 from nfs_automl.search.exploration import Explorer
 from nfs_automl.search.guide import Guide, Source
@@ -32,7 +33,7 @@ from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
 _PROMISING_FALL = 0.3
-_UNSEARCHED_STRICTNESS = 0.5  # for a set that was not picked from many, and is hardly flattered
+_LOCAL_STRICTNESS = 0.5  # of the gate: choosing one plane flatters far less than a search does
 _MOST_FAILURES, _MOST_DOUBLINGS = 4, 4
 # Each policy trains on this many rows, for this many batches, and hands on this many formulas.
 _POLICY_ROWS, _BATCHES, _FINDS = 3000, 15, 100
@@ -126,12 +127,14 @@ class Engine:
 
     def _try_local_means(self) -> None:
         """They come after formulas, which say more plainly what is smooth in a plane."""
+        if not {TARGET_MEAN_NEAR.name, TARGET_RATE_NEAR.name} & set(self._bench.operators):
+            return
         kept = list(self._outcome.worth)
         with self._clock.phase("selecting"):
             errors, _ = self._booster.errors(kept, self._validation)
-            if means := local_means(self._bench, errors[:, 0]):
-                self._try(means, _UNSEARCHED_STRICTNESS)
-                self._try([*means, *kept], _UNSEARCHED_STRICTNESS)
+            if means := local_means(self._bench, errors):
+                self._try(means, _LOCAL_STRICTNESS)
+                self._try([*means, *kept], _LOCAL_STRICTNESS)
 
     def _try(self, trial: list[Formula], strictness: float = 1.0) -> None:
         worth = self._guide.worth(trial[: self._settings.max_features])
@@ -156,6 +159,7 @@ class Engine:
             if not explorer.curve or deadline.remaining > 0:
                 explorer.train()
 
+        # A batch is a task, so that three explorers keep two threads busy.
         list(self._pool.map(train, explorers * max(1, round(effort * _BATCHES))))
         self._outcome.curves += [explorer.curve for explorer in explorers]
         found = (formula for explorer in explorers for formula in explorer.best(_FINDS))

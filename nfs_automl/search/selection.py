@@ -103,13 +103,24 @@ class Selector:
 
     def _keep_if_better(self, trial: list[Formula], strictness: float = 1.0) -> bool:
         """A few features replace more unless they are worse. Any others must prove better."""
-        steps, kept_steps = (sum(map(cost, formulas)) for formulas in (trial, self._kept))
-        is_plainer = len(trial) <= min(_CORE_SIZE, len(self._kept)) and steps < kept_steps
-        passes = self._is_no_worse(trial) and (is_plainer or self._is_better(trial, strictness))
+        passes = self._is_no_worse(trial) and (
+            self._is_plainer(trial) or self._is_better(trial, strictness)
+        )
         if not (passes and self._label_is_predictable(trial)):
             return False
         self._kept, self._losses, self._failed_rounds = trial, self._judge(tuple(trial)), 0
         return True
+
+    def _is_plainer(self, trial: list[Formula]) -> bool:
+        """Few and short, with nothing new that is made from the label."""
+        return (
+            len(trial) <= min(_CORE_SIZE, len(self._kept))
+            and self._added_steps(trial) < 0
+            and not any(formula.uses_target for formula in set(trial) - set(self._kept))
+        )
+
+    def _added_steps(self, trial: list[Formula]) -> float:
+        return sum(map(cost, trial)) - sum(map(cost, self._kept))
 
     def _is_better(self, trial: list[Formula], strictness: float) -> bool:
         """All splits give the precise comparison, and the unseen ones the unbiased.
@@ -123,13 +134,13 @@ class Selector:
         bar = min(_LOWEST_BAR + _BAR_PER_NOISE * overall.noise, _HIGHEST_BAR)
         if overall.t * overall.noise > _DECISIVE_FALL:
             bar = min(bar, _DECISIVE_BAR)
-        if len(trial) <= len(self._kept):
+        bar *= strictness * _ANOTHER_ROUND**self._failed_rounds
+        if len(trial) <= len(self._kept):  # either mistake then costs the same
             bar = _SWAP_BAR
-        added_steps = sum(map(cost, trial)) - sum(map(cost, self._kept))
-        doubt = np.clip(_DOUBT_PER_STEP * added_steps / self._nats, 0, 1)
+        doubt = np.clip(_DOUBT_PER_STEP * self._added_steps(trial) / self._nats, 0, 1)
         unseen = self._change(self._losses[self._unseen], losses[self._unseen])
         shortfall = (1 + 2 * doubt) * max(doubt - unseen.t, 0)
-        return bool(overall.t - shortfall > strictness * _ANOTHER_ROUND**self._failed_rounds * bar)
+        return bool(overall.t - shortfall > bar)
 
     def _change(self, before: Losses, after: Losses) -> Change:
         """A few wild labels can drown what all other rows agree on, so they get half a say."""

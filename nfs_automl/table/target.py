@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -91,6 +92,12 @@ def read_part(labels: pd.Series, weights: np.ndarray, classes: np.ndarray | None
         return Target(np.nan_to_num(values), weights * ~np.isnan(values))
     values = pd.Index(classes).get_indexer(labels) % (len(classes) + 1)
     return Target(values, weights * has_label(labels), np.array([*classes, ""], dtype=object))
+
+
+def refuse_continuous(classes: Iterable[Any]) -> None:
+    """Stop a classifier that was given fractions, in the words that scikit-learn expects."""
+    if any(isinstance(label, (float, np.floating)) and label % 1 for label in classes):
+        raise InputError("Unknown label type: y is continuous. Bin it, or use a regressor.")
 
 
 def has_label(labels: pd.Series) -> np.ndarray:

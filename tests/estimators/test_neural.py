@@ -3,6 +3,7 @@
 import copy
 import re
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -146,3 +147,11 @@ def test_when_nothing_helps_the_user_is_told(make_people, change, reason):
 def test_bad_settings_are_named(make_people, setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         search(**setting).fit(*make_people(50))
+
+
+def test_transform_leaves_the_pickle_as_it_was(make_people):
+    X, y = make_people()
+    fitted = search().fit(X, y)
+    before = joblib.hash(fitted)
+    fitted.transform(X)
+    assert joblib.hash(fitted) == before

@@ -20,20 +20,20 @@ def town(rows, seed=0):
 
 def test_the_plane_is_the_one_in_which_errors_cluster(make_bench):
     X, y = town(3000)
-    errors = (y - 2 * X["size"]).to_numpy()
+    errors = (y - 2 * X["size"]).to_numpy()[:, None]
     found = local_means(make_bench(X, y), errors - errors.mean())
     assert [formula.columns for formula in found] == [{"east", "north"}] * 3
 
 
 def test_scattered_errors_have_no_plane(make_bench):
     X, y = town(3000)
-    assert not local_means(make_bench(X, y), np.random.default_rng(1).normal(size=3000))
+    assert not local_means(make_bench(X, y), np.random.default_rng(1).normal(size=(3000, 1)))
 
 
 @pytest.mark.parametrize("names", [("Lat", "Lng"), ("pickup_latitude", "pickup_longitude")])
 def test_named_coordinates_are_preferred_to_a_plane_that_is_as_good(make_bench, names):
     X, y = town(3000)
-    errors = (y - 2 * X["size"]).to_numpy()
+    errors = (y - 2 * X["size"]).to_numpy()[:, None]
     X = X.assign(**dict(zip(names, [X.north + 40, X.east - 70])))
     assert local_means(make_bench(X, y), errors - errors.mean())[0].columns == set(names)
 
@@ -57,3 +57,24 @@ def test_local_means_are_off_when_rows_come_in_groups():
     search = NeuralFeatureSearch(effort=0.1, random_state=0)
     search.fit(*town(3000), groups=np.arange(3000) // 10)
     assert not search.features_.formula.str.contains("target").any()
+
+
+def test_any_class_can_show_the_plane(make_bench):
+    X, y = town(3000)
+    errors = np.random.default_rng(1).normal(size=(3000, 3))
+    errors[:, 2] = y - 2 * X["size"] - np.mean(y - 2 * X["size"])
+    assert local_means(make_bench(X, y), errors)[0].columns == {"east", "north"}
+
+
+def test_stray_points_do_not_change_the_spacing(make_bench):
+    X, y = town(3000)
+    errors = (y - 2 * X["size"]).to_numpy()[:, None]
+    errors = errors - errors.mean()
+    strayed = X.mask((X.index < 3)[:, None] & X.columns.isin(["east", "north"]), -70)
+    assert local_means(make_bench(strayed, y), errors) == local_means(make_bench(X, y), errors)
+
+
+def test_local_means_are_left_out_of_a_table_too_long_for_them(monkeypatch):
+    monkeypatch.setattr("nfs_automl.estimators.neural._MOST_ROWS_FOR_LOCAL_MEANS", 2999)
+    search = NeuralFeatureSearch(effort=0.1, random_state=0).fit(*town(3000))
+    assert not search.features_.formula.str.contains("within").any()
