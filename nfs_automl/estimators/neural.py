@@ -205,21 +205,18 @@ class NeuralFeatureSearch(FeatureSearch):
         rng: np.random.Generator,
         outcome: Outcome,
     ) -> None:
-        held = min(_CLOSING_SECONDS, _CLOSING_SHARE * clock.budget) + 2 * _pass_seconds(
-            tables, clock
-        )
+        closing = min(_CLOSING_SECONDS, _CLOSING_SHARE * clock.budget)
+        held = closing + 2 * _pass_seconds(tables, clock)
         too_costly = [REPEATS] if tables.size > _MOST_ROWS_FOR_REPEATS else []
         local_seconds = _LOCAL_MEAN_PASSES * tables.pass_seconds
-        if (
-            tables.size > _MOST_ROWS_FOR_LOCAL_MEANS
-            or local_seconds > _LOCAL_MEAN_SHARE * clock.budget
-        ):
-            too_costly += [TARGET_MEAN_NEAR, TARGET_RATE_NEAR]
-        else:
+        in_time = local_seconds <= _LOCAL_MEAN_SHARE * clock.budget
+        if in_time and tables.size <= _MOST_ROWS_FOR_LOCAL_MEANS:
             held += local_seconds
+        else:
+            too_costly += [TARGET_MEAN_NEAR, TARGET_RATE_NEAR]
         operators = {name: op for name, op in settings.operators.items() if op not in too_costly}
-        settings, searching = replace(settings, operators=operators), clock.less(held)
-        run_search(tables.sample, validation, settings, searching, rng, outcome)
+        settings = replace(settings, operators=operators)
+        run_search(tables.sample, validation, settings, clock.less(held), rng, outcome)
 
     def _finish(
         self, tables: Tables, settings: Settings, clock: Clock, outcome: Outcome

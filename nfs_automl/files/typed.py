@@ -16,6 +16,7 @@ from nfs_automl.files.source import Chunk, Source
 from nfs_automl.files.totals import ends_in_totals
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.table.columns import Column
+from nfs_automl.table.values import Kind
 
 
 class TypedReader:
@@ -42,7 +43,7 @@ class TypedReader:
         used = fitted.needed
         known: dict[str, np.ndarray] = {}
         for formula, tally in fitted.statistics.items():
-            key, kind = formula.inputs[-1]  # a statistic within groups names them last
+            key, kind = [*formula.inputs][-1]  # a statistic within groups names them last
             if key.operator is None and kind == Kind.KEYS:
                 known[key.name] = np.union1d(known.get(key.name, tally.keys), tally.keys)
         return cls(source, [c for c in fitted.columns if c.name in used or not c.ignored], known)

@@ -49,7 +49,7 @@ def other_folds(sums: np.ndarray) -> np.ndarray:
 
 
 def own_cells(tally: Tally, keys: Keys, row_hashes: np.ndarray) -> np.ndarray:
-    """Each row's place in a table by fold and key of `tally`, once `ravel("F")` has made it flat."""
+    """Each row's place in a table by fold and key of `tally`, made flat by `ravel("F")`."""
     cells = keys.spread(tally.positions(keys.levels) * FOLDS)
     cells += fold_of(row_hashes)
     return cells

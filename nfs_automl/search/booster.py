@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from itertools import count
 from typing import Any, NamedTuple
 
 import lightgbm as lgb
@@ -66,7 +67,11 @@ class Booster:
     def cross_validate(self, formulas: Sequence[Formula], splits: list[Split]) -> list[Fit]:
         key = (tuple(formulas), id(splits))
         if key not in self._fits:
-            self._fits[key] = list(self._pool.map(lambda split: self.fit(formulas, split), splits))
+            # With one seed, the same luck in drawing columns would recur in every split.
+            fits = self._pool.map(
+                lambda seed, split: self.fit(formulas, split, seed=seed), count(), splits
+            )
+            self._fits[key] = list(fits)
         return self._fits[key]
 
     def out_of_fold(self, formulas: Sequence[Formula], folds: list[Split]) -> np.ndarray:

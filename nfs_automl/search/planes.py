@@ -20,9 +20,9 @@ _COLUMNS, _LEAST_VALUES = 14, 50
 _SIDES = (16, 48, 144)  # of the grids of quantiles on which errors are compared
 _LEAST_CLUSTERING = 4.0
 # Errors cluster in the plane of any two distances too, but true coordinates resolve more.
-_NAMED_BONUS = 3.0
+_NAMED_BONUS = 4.0
 _LATITUDE, _LONGITUDE = re.compile("lat(itude)?"), re.compile("longitude|long?|lng")
-_SPACINGS = (0.04, 0.01, 0.16)  # in standard deviations, the likeliest to help first
+_SPACINGS = (0.02, 0.08)  # in standard deviations
 _CLASSES = 4
 
 
@@ -82,8 +82,8 @@ def _clustering(x: np.ndarray, y: np.ndarray, errors: np.ndarray) -> float:
 
 def _agreement(cells: np.ndarray, errors: np.ndarray) -> float:
     """The products of different rows' errors within cells, over their spread under chance."""
-    squares = np.square(errors)
-    quantities = None, errors, squares, np.square(squares)
+    squares = errors * errors
+    quantities = None, errors, squares, squares * squares
     count, total, square, fourth = (np.bincount(cells, quantity) for quantity in quantities)
     weights = 1 / (count + 1)
     variance = 2 * weights**2 @ (square**2 - fourth)

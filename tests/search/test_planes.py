@@ -22,7 +22,7 @@ def test_the_plane_is_the_one_in_which_errors_cluster(make_bench):
     X, y = town(3000)
     errors = (y - 2 * X["size"]).to_numpy()[:, None]
     found = local_means(make_bench(X, y), errors - errors.mean())
-    assert [formula.columns for formula in found] == [{"east", "north"}] * 3
+    assert [formula.columns for formula in found] == [{"east", "north"}] * 2
 
 
 def test_scattered_errors_have_no_plane(make_bench):
