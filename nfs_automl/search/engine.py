@@ -33,7 +33,7 @@ from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
 _PROMISING_FALL = 0.3
-_LOCAL_STRICTNESS = 0.5  # of the gate: choosing one plane flatters far less than a search does
+_LOCAL_STRICTNESS = 0.65  # of the gate: choosing one plane flatters less than a search does
 _MOST_FAILURES, _MOST_DOUBLINGS = 4, 4
 # Each policy trains on this many rows, for this many batches, and hands on this many formulas.
 _POLICY_ROWS, _BATCHES, _FINDS = 3000, 15, 100
