@@ -159,8 +159,11 @@ class Engine:
             if not explorer.curve or deadline.remaining > 0:
                 explorer.train()
 
-        # A batch is a task, so that three explorers keep two threads busy.
-        list(self._pool.map(train, explorers * max(1, round(effort * _BATCHES))))
+        # A batch is a task, so that three explorers keep two threads busy. A few wait at a time.
+        left = max(1, round(effort * _BATCHES))
+        while left > 0:
+            list(self._pool.map(train, explorers * min(left, _BATCHES)))
+            left = left - _BATCHES if deadline.remaining > 0 else 0
         self._outcome.curves += [explorer.curve for explorer in explorers]
         found = (formula for explorer in explorers for formula in explorer.best(_FINDS))
         return [*map(self._bench.simplified, dict.fromkeys(found))]

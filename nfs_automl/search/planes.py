@@ -86,5 +86,5 @@ def _agreement(cells: np.ndarray, errors: np.ndarray) -> float:
     quantities = None, errors, squares, squares * squares
     count, total, square, fourth = (np.bincount(cells, quantity) for quantity in quantities)
     weights = 1 / (count + 1)
-    variance = 2 * weights**2 @ (square**2 - fourth)
-    return weights @ (total**2 - square) / np.sqrt(max(variance, 1e-300))
+    variance = 2 * weights**2 @ (square**2 - fourth).clip(0)
+    return weights @ (total**2 - square) / np.sqrt(variance + 1e-300)

@@ -28,6 +28,7 @@ _NO_WORSE_BAR, _SWAP_BAR, _SIGNAL_BAR, _RANK_BAR = -0.5, 0.5, 2.5, 4.0
 _UNCAPPED = 0.99  # the share of changes in squared error that count in full
 _DOUBT_PER_STEP = 10  # per nat of unexplained loss
 _DECISIVE_FALL, _DECISIVE_BAR = 0.4, 2.0  # so large a fall is itself the main source of the noise
+_SLIGHT_STEPS = 2  # one formula so short faces that bar too: it can neither flatter nor harm much
 
 
 class Change(NamedTuple):
@@ -132,7 +133,8 @@ class Selector:
         losses = self._judge(tuple(trial))
         overall = self._change(self._losses, losses)
         bar = min(_LOWEST_BAR + _BAR_PER_NOISE * overall.noise, _HIGHEST_BAR)
-        if overall.t * overall.noise > _DECISIVE_FALL:
+        is_slight = len(trial) == 1 and cost(trial[0]) <= _SLIGHT_STEPS
+        if is_slight or overall.t * overall.noise > _DECISIVE_FALL:
             bar = min(bar, _DECISIVE_BAR)
         bar *= strictness * _ANOTHER_ROUND**self._failed_rounds
         if len(trial) <= len(self._kept):  # either mistake then costs the same

@@ -1,3 +1,5 @@
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,21 +36,33 @@ def test_capping_lets_the_many_outweigh_one_wild_row():
     assert compare([before], [after]).t < 1 < 10 < compare([before], [after], uncapped=0.99).t
 
 
-def test_a_failed_round_raises_the_bar_for_the_first_success(make_bench):
+@pytest.fixture
+def passes(make_bench):
+    """Whether the gate keeps a formula whose fall in loss has a given t and spread by row."""
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.random(4000)})
     table = make_bench(frame, frame.x).table
     validation = plan_validation(table.target, np.arange(4000), None, rng)
-    falls = stats.zscore(rng.normal(size=(4, 1000)), axis=1) / 100 + 1.5 / np.sqrt(4000) / 100
-    worth = {apply(SQUARE, column("x")): 1.0}
+    noise = stats.zscore(rng.normal(size=(4, 1000)), axis=1)
 
-    def kept(failed_rounds):
+    def passes(t, spread, steps=1, failed_rounds=0):
+        falls = spread * (noise + t / np.sqrt(4000))
+        formula = reduce(lambda inner, _: apply(SQUARE, inner), range(steps), column("x"))
         with worker_pool(1) as pool:
             booster = Booster(table, table.usable, Objective(table.target), Clock(), pool)
             selector = Selector(lambda trial: list(1 - len(trial) * falls), booster, validation)
             for _ in range(failed_rounds):
                 selector.note_failed_round()
-            return list(selector.improvements(worth))
+            return list(selector.improvements({formula: 1.0})) == [[formula]]
 
-    assert kept(0) == [list(worth)]
-    assert kept(2) == []
+    return passes
+
+
+def test_a_failed_round_raises_the_bar_for_the_first_success(passes):
+    assert passes(1.5, 0.01)
+    assert not passes(1.5, 0.01, failed_rounds=2)
+
+
+def test_a_lone_short_formula_faces_a_lower_bar_in_a_noisy_test(passes):
+    assert passes(2.6, 4, steps=2)
+    assert not passes(2.6, 4, steps=3)
