@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from concurrent.futures import Executor
-from itertools import count, islice, takewhile
+from itertools import count
 
 import numpy as np
 
@@ -12,17 +11,13 @@ from nfs_automl.clock import Clock
 from nfs_automl.formulas.formula import Formula
 from nfs_automl.formulas.nearby import TARGET_MEAN_NEAR, TARGET_RATE_NEAR
 from nfs_automl.search.booster import Booster
-from nfs_automl.search.exploration import Explorer
-from nfs_automl.search.guide import Guide, Source
+from nfs_automl.search.guide import Guide
 from nfs_automl.search.learner import Learner, default_estimator
 from nfs_automl.search.linear_guide import LinearGuide
 from nfs_automl.search.narrowing import narrow
 from nfs_automl.search.objective import Objective
-from nfs_automl.search.pairs import distances
 from nfs_automl.search.planes import local_means
-from nfs_automl.search.policy import Policy
-from nfs_automl.search.polishing import polish, prune
-from nfs_automl.search.rules import Vocabulary
+from nfs_automl.search.proposing import Proposer
 from nfs_automl.search.selection import Judge, Selector
 from nfs_automl.search.settings import Outcome, Settings
 from nfs_automl.search.traits import is_tree_model
@@ -35,8 +30,6 @@ from nfs_automl.table.table import Table
 _PROMISING_FALL = 0.3
 _LOCAL_STRICTNESS = 0.65  # of the gate: choosing one plane flatters less than a search does
 _MOST_FAILURES, _MOST_DOUBLINGS = 4, 4
-# Each policy trains on this many rows, for this many batches, and hands on this many formulas.
-_POLICY_ROWS, _BATCHES, _FINDS = 3000, 15, 100
 
 
 class Engine:
@@ -65,8 +58,6 @@ class Engine:
             self._selector = Selector(
                 self._judge(booster, columns, validation), booster, validation
             )
-        # With more columns, ranking and judging take a few times as long as the base model did.
-        self._selection_seconds = 6 * clock.spent["base model"]
 
         operators = {
             name: op
@@ -80,6 +71,11 @@ class Engine:
             TreeGuide(booster, self._bench, validation)
             if is_tree_model(settings.estimator)
             else LinearGuide(objective, self._bench, validation, columns, clock)
+        )
+        # With more columns, ranking and judging take a few times as long as the base model did.
+        selection_seconds = 6 * clock.spent["base model"]
+        self._proposer = Proposer(
+            self._bench, settings, clock, pool, rng, selection_seconds, outcome.curves
         )
 
     def _judge(self, booster: Booster, columns: list[Column], validation: Validation) -> Judge:
@@ -114,9 +110,9 @@ class Engine:
         kept = list(before)
         with self._clock.phase("searching"):
             sources = self._guide.sources(kept, afresh)
-            found = self._explore(sources, kept, effort)
+            found = self._proposer.explore(sources, kept, effort)
         with self._clock.phase("shortlisting"):
-            new = self._shortlist(found, sources, effort)
+            new = self._proposer.shortlist(found, sources, effort)
         with self._clock.phase("selecting"):
             for trial in self._guide.trials(kept, new, afresh):
                 self._try(trial)
@@ -140,71 +136,3 @@ class Engine:
         worth = self._guide.worth(trial[: self._settings.max_features])
         for chosen in self._selector.improvements(worth, strictness):
             self._outcome.worth = {formula: worth[formula] for formula in chosen}
-
-    def _explore(self, sources: list[Source], kept: list[Formula], effort: float) -> list[Formula]:
-        """Train a policy on each source, side by side."""
-        vocabulary = self._bench.vocabulary([*kept, *distances(self._bench)], _POLICY_ROWS)
-        if not (vocabulary.operators and vocabulary.numbers):
-            return []
-        explorers = [
-            Explorer(
-                self._policy(vocabulary), source.proxy(_POLICY_ROWS), self._settings.trace_decay
-            )
-            for source in sources
-        ]
-        deadline = self._deadline()
-
-        def train(explorer: Explorer) -> None:
-            self._clock.check()
-            if not explorer.curve or deadline.remaining > 0:
-                explorer.train()
-
-        # A batch is a task, so that three explorers keep two threads busy. A few wait at a time.
-        left = max(1, round(effort * _BATCHES))
-        while left > 0:
-            list(self._pool.map(train, explorers * min(left, _BATCHES)))
-            left = left - _BATCHES if deadline.remaining > 0 else 0
-        self._outcome.curves += [explorer.curve for explorer in explorers]
-        found = (formula for explorer in explorers for formula in explorer.best(_FINDS))
-        return [*map(self._bench.simplified, dict.fromkeys(found))]
-
-    def _deadline(self) -> Clock:
-        """A round cut short finds nothing, so this leaves time to select, and a share to spare."""
-        left = self._clock.remaining if self._clock.limited else 0.0
-        return self._clock.less(min(self._selection_seconds + 0.4 * left, 0.85 * left))
-
-    def _policy(self, vocabulary: Vocabulary) -> Policy:
-        arguments = (
-            vocabulary,
-            self._settings.max_order,
-            np.random.default_rng(self._rng.integers(2**63)),
-        )
-        if self._settings.strategy == "random":
-            return Policy(*arguments)
-        from nfs_automl.search.controller import Controller  # torch is slow to import
-
-        return Controller(*arguments)
-
-    def _shortlist(
-        self, found: list[Formula], sources: list[Source], effort: float
-    ) -> list[Formula]:
-        """Score candidates on all the searched rows: the best, and those that add to each other."""
-        bench, rows = self._bench, len(self._bench.table)
-        written = [formula for formula in bench.permitted(found) if formula.operator]
-        listed = [*bench.readings, *bench.repeats(), *bench.encodings(sources[-1].proxy(rows))]
-        bench = bench.knowing([*listed, *written])
-        head, deadline = bench.on_first(_POLICY_ROWS), self._deadline()
-
-        def best_for(source: Source) -> list[Formula]:
-            proxy, quick = source.proxy(rows), source.proxy(_POLICY_ROWS)
-            allowed = range(math.ceil(effort * source.turns))
-            turns = takewhile(lambda turn: not turn or deadline.remaining > 0, allowed)
-            polished = [polish([*bench.readings, *written], head, quick, turns)] if written else []
-            polished = bench.permitted(polished)  # its domain was checked on the first rows alone
-            # Picking uses a proxy up, so it gets its own.
-            picked = bench.pick([*polished, *listed, *written], source.proxy(rows), source.picks)
-            leaders = islice(bench.ranked(written, proxy.score), source.picks)
-            others = dict.fromkeys(f for f in [*picked, *leaders] if f not in polished)
-            return [*polished, *(prune(formula, bench, proxy) for formula in others)]
-
-        return [f for picked in self._pool.map(best_for, sources) for f in picked if f.operator]
