@@ -30,6 +30,7 @@ from nfs_automl.formulas.formula import apply, column
 from nfs_automl.table.table import Table
 
 ROWS = 1_000_000
+NOT_BY_HAND = ("cross", "target_mean_near", "target_rate_near")  # pandas has no plain form of these
 
 
 def race(label: str, ours: Callable, theirs: Callable, rival: str, number: int = 1) -> None:
@@ -103,6 +104,7 @@ def time_one_row(name: str, search: NeuralFeatureSearch, X: pd.DataFrame, y: pd.
 
 def time_search(name: str, X: pd.DataFrame, y: pd.Series) -> NeuralFeatureSearch:
     search = NeuralFeatureSearch(random_state=0).fit(X, y)
+    search.drop([f.name for f in search.feature_set_.features if f.formula.name in NOT_BY_HAND])
     time_many_rows(name, search, X, y)
     time_one_row(name, search, X, y)
     return search
