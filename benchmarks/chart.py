@@ -38,9 +38,10 @@ if __name__ == "__main__":
     axes.plot("seconds", "gain", "o-", data=points[points.ours], color=OURS)
     axes.plot("seconds", "gain", "s", data=points[~points.ours], color=PEERS)
     for point in points.itertuples():
-        style = {"textcoords": "offset points", "ha": "center"}
+        style = {"textcoords": "offset points", "ha": "center", "va": "center"}
         colour = OURS if point.ours else PEERS
-        axes.annotate(point.label, (point.seconds, point.gain), (0, 8), color=colour, **style)
+        offset = (0, -12 if point.Index % 2 else 12)  # so that neighbours' labels do not collide
+        axes.annotate(point.label, (point.seconds, point.gain), offset, color=colour, **style)
     axes.set(xscale="log", xlim=(1, 100), ylim=(0, 1.2 * points.gain.max()))
     axes.set(xlabel="CPU seconds a table", ylabel="Held-out loss removed, %")
     axes.set_title(f"Mean over {tables} public tables", loc="left")
