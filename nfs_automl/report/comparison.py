@@ -17,7 +17,7 @@ from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.report.metrics import Metric, Replay, choose_metric
 from nfs_automl.report.models import Modeller, take
 from nfs_automl.report.trial import Trial
-from nfs_automl.search.threads import one_blas_thread, worker_pool
+from nfs_automl.search.threads import one_thread, worker_pool
 from nfs_automl.search.traits import steps, weighted_score
 
 CONFIDENCE = 0.95
@@ -61,7 +61,7 @@ def compare(
     sign, count = -1 if metric.is_loss else 1, len(fitted.features)
     with ExitStack() as stack:
         stack.enter_context(suppress(OutOfTime))
-        stack.enter_context(one_blas_thread())
+        stack.enter_context(one_thread())
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "X does not have valid feature names")  # LightGBM's own
         pool = stack.enter_context(worker_pool(threads))

@@ -9,7 +9,7 @@ import numpy as np
 
 from nfs_automl.clock import Clock, OutOfTime
 from nfs_automl.search.settings import Outcome, Settings
-from nfs_automl.search.threads import one_blas_thread, worker_pool
+from nfs_automl.search.threads import one_thread, worker_pool
 from nfs_automl.search.validation import Validation
 from nfs_automl.table.table import Table
 
@@ -50,11 +50,7 @@ def run_search(
             warm_up(clock, neural=settings.strategy == "neural")
         from nfs_automl.search.engine import Engine
 
-        stack.enter_context(one_blas_thread())
-        if settings.strategy == "neural":
-            from nfs_automl.search.network import on_one_thread
-
-            stack.enter_context(on_one_thread())
+        stack.enter_context(one_thread())
         pool = stack.enter_context(worker_pool(settings.threads))
         stack.callback(clock.stop)  # so that an error or Ctrl-C does not wait for the workers
         Engine(table, validation, settings, clock, pool, rng, outcome).run()

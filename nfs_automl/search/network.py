@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
-from typing import Callable
 
 import numpy as np
 import torch
-
-from nfs_automl.search.threads import ThreadLimit
 
 
 def parameter(rng: np.random.Generator, *shape: int, scale: float = 0.0) -> torch.Tensor:
@@ -42,12 +38,3 @@ class Adam:
             mean.lerp_(gradient, 0.1)
             square.lerp_(gradient * gradient, 0.001)
             weights.detach().addcdiv_(mean, square.sqrt() + 1e-8, value=-rate)
-
-
-def _limit_torch() -> Callable[[], None]:
-    restore = partial(torch.set_num_threads, torch.get_num_threads())
-    torch.set_num_threads(1)
-    return restore
-
-
-on_one_thread = ThreadLimit(_limit_torch)

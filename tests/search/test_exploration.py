@@ -7,17 +7,17 @@ from nfs_automl.formulas.formula import column
 from nfs_automl.formulas.registry import resolve_operators
 from nfs_automl.search.controller import Controller
 from nfs_automl.search.exploration import Explorer
-from nfs_automl.search.network import on_one_thread
 from nfs_automl.search.policy import Policy
 from nfs_automl.search.proxy import HistogramProxy
 from nfs_automl.search.rules import Vocabulary, first_steps, is_step
+from nfs_automl.search.threads import one_thread
 from nfs_automl.table.inference import infer_columns
 from nfs_automl.table.table import Table
 
 STEPS = [operator for operator in resolve_operators(None).values() if is_step(operator)]
 
 
-@on_one_thread()
+@one_thread()
 def explore(kind, seed, trace_decay=0.4, batches=25):
     rng = np.random.default_rng(seed)
     values = rng.uniform(1, 3, (25, 800)).astype("f4")

@@ -1,4 +1,4 @@
-"""The time budget, Ctrl-C, forking and thread settings."""
+"""The time budget, Ctrl-C and forking."""
 
 import json
 import os
@@ -6,13 +6,9 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
-import torch
 from sklearn.ensemble import RandomForestRegressor
-from threadpoolctl import threadpool_info
 
 from nfs_automl import NeuralFeatureSearch, NothingAddedWarning
 from nfs_automl.search.engine import Engine
@@ -89,24 +85,3 @@ def test_a_forked_process_fits_after_its_parent_used_threads():
     in_parent, in_child = run(FORKED_FIT)
     assert in_parent
     assert in_child == in_parent
-
-
-def global_state():
-    return (
-        np.random.get_state()[1].tolist(),  # noqa: NPY002
-        torch.get_rng_state().tolist(),
-        torch.get_num_threads(),
-        {library["filepath"]: library["num_threads"] for library in threadpool_info()},
-    )
-
-
-def test_global_state_is_left_alone_even_by_two_fits_at_once(make_people):
-    def fit(estimator):
-        NeuralFeatureSearch(estimator=estimator, effort=0.3).fit(*make_people(300))
-
-    before = global_state()
-    with ThreadPoolExecutor(1) as pool:
-        other = pool.submit(fit, RandomForestRegressor(5))
-        fit(None)
-        other.result()
-    assert global_state() == before

@@ -20,7 +20,7 @@ from nfs_automl.search.paper.proposals import Proposer
 from nfs_automl.search.paper.screen import Screen
 from nfs_automl.search.paper.search import Search
 from nfs_automl.search.paper.settings import PaperOutcome, PaperSettings
-from nfs_automl.search.threads import one_blas_thread, worker_pool
+from nfs_automl.search.threads import one_thread, worker_pool
 from nfs_automl.search.validation import Split
 from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
@@ -41,7 +41,6 @@ def run_paper_search(
     outcome.reason = "the time budget allows too few cross-validations. Give it more time"
     with ExitStack() as stack:
         stack.enter_context(suppress(OutOfTime))
-        stack.enter_context(one_blas_thread())
         parallel = stack.enter_context(Parallel(settings.jobs))
         pool = stack.enter_context(worker_pool(settings.jobs))
         map_folds = pool.map if settings.jobs > 1 else map
@@ -55,7 +54,7 @@ def run_paper_search(
             map_folds=map_folds,
         )
 
-        with clock.phase("scoring the input"):
+        with clock.phase("scoring the input"), one_thread():
             clock.check()
             columns, actions, weak = _strongest(table, settings, make_screen)
             layout = Layout(table, columns, actions, settings.estimator)
@@ -72,7 +71,7 @@ def run_paper_search(
         stack.callback(_record, search, actions, judge, screen, outcome)
 
         if settings.warm_start and not settings.literal:
-            with clock.phase("warm start"):
+            with clock.phase("warm start"), one_thread():
                 warm_up(clock, neural=False)
                 try:
                     search.warm_start(
@@ -80,14 +79,14 @@ def run_paper_search(
                     )
                 finally:
                     outcome.scores["warm start"] = judge.scores[search.best]
-        with clock.phase("epochs"):
+        if settings.neural:
+            with clock.phase("loading libraries"):
+                warm_up(clock)
+        with clock.phase("epochs"), one_thread():
             controller = None
             if settings.neural:
-                warm_up(clock)
-                from nfs_automl.search.network import on_one_thread
                 from nfs_automl.search.paper.controller import Controller
 
-                stack.enter_context(on_one_thread())
                 controller = Controller(len(actions.names), len(actions), settings.max_order, rng)
                 if search.best != actions.raw_plan:
                     controller.imitate(search.best, clock.check)
