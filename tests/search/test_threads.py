@@ -25,6 +25,15 @@ import torch
 print(torch.__config__.parallel_info())
 print(ThreadPoolExecutor(1).submit(torch.__config__.parallel_info).result())
 """
+FORKED = """
+import os
+from nfs_automl.search import threads
+threads._shared.lock.acquire()
+if os.fork():
+    os._exit(os.wait()[1] != 0)
+with threads.one_thread():
+    pass
+"""
 
 
 def thread_counts():
@@ -57,8 +66,9 @@ def test_limits_that_overlap_leave_nothing_behind():
 
     def outlast():
         with one_thread():
-            entered.set()
-            first_ended.wait()
+            with threadpool_limits(1, "blas"):  # as some estimators do
+                entered.set()
+                first_ended.wait()
             during = torch.get_num_threads()
         return during, thread_counts()
 
@@ -71,6 +81,10 @@ def test_limits_that_overlap_leave_nothing_behind():
     assert during == 1
     assert (thread_counts(), after) == before
     assert on_new_thread(thread_counts) == before[1]
+
+
+def test_a_child_forked_while_another_thread_sets_its_limits_can_set_its_own():
+    subprocess.run([sys.executable, "-W", "ignore", "-c", FORKED], check=True, timeout=120)
 
 
 def test_a_fit_that_is_the_first_to_use_torch_leaves_its_defaults():
