@@ -12,6 +12,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from .library import Job, Library, Range, Rows, patience
 
 _BINARY, _MULTICLASS = ("binary", "cross_entropy"), ("multiclass", "multiclassova")
+_NO_METRIC = ("none", "na", "null", "custom")
 
 
 class LightGBM(Library):
@@ -88,6 +89,8 @@ def _parameters(booster: Any, n_classes: int) -> dict[str, Any]:
     given = {name: value for name, value in booster.get_params().items() if value is not None}
     for name in ("class_weight", "importance_type", "n_estimators"):
         given.pop(name, None)
+    if str(given.get("metric")).lower() in _NO_METRIC:  # early stopping needs one
+        given.pop("metric", None)
     defaults = {
         "verbose": -1,
         "histogram_pool_size": 256,  # megabytes: those of a very wide table would take gigabytes

@@ -9,6 +9,7 @@ import xgboost as xgb
 from joblib import effective_n_jobs
 
 from nfs_automl.clock import Clock
+from nfs_automl.errors import InputError
 
 from .library import Job, Library, Range, Rows, patience
 
@@ -39,6 +40,7 @@ class XGBoost(Library):
         return xgb.XGBClassifier() if task == "classification" else xgb.XGBRegressor()
 
     def train(self, booster: Any, job: Job) -> xgb.Booster:
+        _refuse_unsuited(booster, job)
         threads = effective_n_jobs(booster.n_jobs)
         types = ["c" if i in job.nominal else "q" for i in range(job.train.matrix.shape[1])]
 
@@ -53,6 +55,7 @@ class XGBoost(Library):
             )
 
         parameters = {**booster.get_xgb_params(), "n_jobs": threads}
+        parameters.pop("disable_default_eval_metric", None)  # early stopping needs one
         if job.n_classes > 2:
             parameters.update(objective="multi:softprob", num_class=job.n_classes)
         elif job.n_classes:
@@ -88,6 +91,19 @@ class XGBoost(Library):
 
     def parse(self, content: bytes) -> xgb.Booster:
         return xgb.Booster(model_file=bytearray(content))
+
+
+def _refuse_unsuited(booster: Any, job: Job) -> None:
+    if booster.booster == "gblinear":
+        raise InputError(
+            "The booster is gblinear, and only trees can be tuned. Leave that out, or pass the "
+            "linear model to NeuralFeatureSearch as its estimator."
+        )
+    if booster.tree_method == "exact" and job.nominal:
+        raise InputError(
+            "The table has categories, which XGBoost's tree_method='exact' cannot split on. "
+            "Leave that out, or exclude those columns."
+        )
 
 
 class _StopOnTime(xgb.callback.TrainingCallback):

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from lightgbm import LGBMClassifier, LGBMRanker
+from lightgbm import LGBMClassifier, LGBMRanker, LGBMRegressor
 from sklearn.linear_model import Ridge
 from xgboost import XGBClassifier, XGBRegressor
 
@@ -83,6 +83,27 @@ def test_lightgbm_settings_give_way_to_the_job(setting, classes):
     model = boosted(booster, NO_FEATURES).fit(y[:, None], y)
     assert model.predict_proba(y[:, None]).shape == (150, classes)
     assert model.score(y[:, None], y) == 1
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [LGBMRegressor(metric="None", n_jobs=1), XGBRegressor(disable_default_eval_metric=True)],
+)
+def test_early_stopping_keeps_its_metric(estimator, patients):
+    X, _ = patients
+    noise = read_labels(estimator, np.random.default_rng(1).normal(size=len(X)), len(X), None, None)
+    table = labelled_table(X, noise, NO_FEATURES)
+    search, halves = fit_search(NO_FEATURES, table), [slice(200), slice(200, None)]
+    train, test = map(table.take, halves)
+    model = boosted(estimator, search).boost(search, train, Clock(), test)
+    assert model.library_.rounds(model.booster_) < 50
+
+
+@pytest.mark.parametrize("setting", [{"booster": "gblinear"}, {"tree_method": "exact"}])
+def test_an_xgboost_that_cannot_take_the_table_is_refused(setting, patients):
+    X, _ = patients
+    with pytest.raises(InputError, match=f"{next(iter(setting.values()))}.*Leave that out"):
+        boosted(XGBRegressor(**setting), NO_FEATURES).fit(X, np.arange(len(X)) / 2)
 
 
 def test_training_stops_on_the_clock_or_when_validation_stops_improving(booster, patients):
