@@ -8,7 +8,7 @@ import typer
 from nfs_automl.cli import options
 from nfs_automl.cli.display import remark, say
 from nfs_automl.clock import Clock
-from nfs_automl.errors import InputError, listing
+from nfs_automl.errors import listing
 from nfs_automl.files.options import ReadOptions
 from nfs_automl.progress import progress_bar
 
@@ -49,13 +49,7 @@ def transform(
 def _read_features(path: Path) -> "FeatureSet":
     """Not through `load`, whose import of scikit-learn takes longer than all else on most files."""
     from nfs_automl.formulas.registry import operators_for_loading
-    from nfs_automl.formulas.storage import decode_features, read_document
+    from nfs_automl.formulas.storage import decode_features, read_features
 
-    if not path.is_dir():
-        with read_document(path) as document:
-            if "features" in document:
-                return decode_features(document, operators_for_loading(None))
-    raise InputError(
-        f"{path} is not a file of features. Give a tuned model's folder to nfs predict, or the "
-        "features.json in it to nfs transform."
-    )
+    with read_features(path) as document:
+        return decode_features(document, operators_for_loading(None))

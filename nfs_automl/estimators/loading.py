@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import nfs_automl
-from nfs_automl.errors import InputError
 from nfs_automl.formulas.registry import operators_for_loading
-from nfs_automl.formulas.storage import decode_features, read_document
+from nfs_automl.formulas.storage import decode_features, read_features
 
 _ESTIMATORS = ("FeatureDiscoveryClassifier", "NeuralFeatureSearch", "PaperFeatureSearch")
 
@@ -26,21 +24,10 @@ def load(path: str | os.PathLike[str], operators: Iterable[Any] | None = None) -
         Your own operators, if the features use any: a file holds only their names.
     """
     known = operators_for_loading(operators)
-    if Path(path, "model.json").is_file():
-        raise _tuned_model(Path(path))
-    with read_document(path) as document:
-        if "library" in document:
-            raise _tuned_model(Path(path).parent)
+    with read_features(path) as document:
         if document["estimator"] not in _ESTIMATORS:
             raise ValueError(f"no estimator is named {document['estimator']!r}")
         estimator = getattr(nfs_automl, document["estimator"])(**document["parameters"])
         estimator._set_features(decode_features(document, known), document["named_input"])
         estimator._restore_state(document["state"])
     return estimator
-
-
-def _tuned_model(folder: Path) -> InputError:
-    return InputError(
-        f"{folder} holds a tuned model. Give that folder to nfs predict, or to load_model from "
-        f"nfs_automl.integrations.optuna. Its features alone are in {folder / 'features.json'}."
-    )

@@ -9,7 +9,7 @@ from nfs_automl.table.values import DAY, Kind, Times
 
 
 def _date(times: Times) -> np.ndarray:
-    return np.floor(times.local / DAY)
+    return times.days
 
 
 def _time_of_day(times: Times) -> np.ndarray:

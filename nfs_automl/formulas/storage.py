@@ -58,6 +58,23 @@ def _checksum(content: Mapping[str, Any]) -> str:
 
 
 @contextmanager
+def read_features(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
+    """`read_document`, for a file of features: a tuned model is easily mistaken for one."""
+    folder = Path(path)
+    if not folder.is_dir():
+        with read_document(path) as document:
+            if "library" not in document:
+                yield document
+                return
+        folder = folder.parent
+    raise InputError(
+        f"{path} is not a file of features. If {folder} holds a tuned model, give that folder to "
+        "nfs predict, or to load_model from nfs_automl.integrations.optuna. Its features alone are "
+        f"in {folder / 'features.json'}."
+    )
+
+
+@contextmanager
 def read_document(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
     """Yield a file's content. Whatever is then found wrong with it is reported as damage."""
     if Path(path).stat().st_size > MAX_BYTES:

@@ -81,11 +81,16 @@ class Times:
     instant: np.ndarray
     local: np.ndarray
 
+    @property
+    def days(self) -> np.ndarray:
+        """Whole days since 1970 on the wall clock."""
+        return np.floor(self.local / DAY)
+
     @cached_property
     def dates(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row's position among the distinct dates on the wall clock, and those dates."""
         known = np.abs(self.local) < 1e15  # NumPy's calendar overflows further out
-        days = np.where(known, np.floor(self.local / DAY), _NO_DATE)
+        days = np.where(known, self.days, _NO_DATE)
         codes, distinct = distinct_integers(days.astype(np.int64))
         return codes, distinct.view("datetime64[D]")
 
