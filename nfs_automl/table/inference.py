@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import timezone
 from typing import Any
@@ -49,6 +49,8 @@ def infer_columns(
         if kind not in TYPES:
             raise InputError(f"Column {name!r} has type {kind!r}. Choose from {listing(TYPES)}.")
     declared = {_resolve(frame, n, "column_types"): t for n, t in (column_types or {}).items()}
+    if isinstance(exclude, Iterator):  # a second fit would find it empty, and search them all
+        raise InputError("exclude is an iterator, which can be read only once. Pass a list.")
     excluded = [] if exclude is None else exclude if is_list_like(exclude) else [exclude]
     skipped = {_resolve(frame, name, "exclude") for name in excluded}
     return [

@@ -64,6 +64,7 @@ def test_declared_types_win_by_name_or_position():
     ("settings", "message"),
     [
         ({"exclude": ["nope"]}, "exclude names 'nope'"),
+        ({"exclude": iter([0])}, "only once. Pass a list"),
         ({"column_types": {"x": "text"}}, "'x' has type 'text'"),
         ({"column_types": {"x": "time"}}, "row 0 holds 'a'"),
         ({"column_types": {"x": "ordinal"}}, "no known order"),
