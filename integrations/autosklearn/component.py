@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -21,6 +20,7 @@ from scipy import sparse
 
 from nfs_automl import NeuralFeatureSearch, NothingAddedWarning
 from nfs_automl.clock import Clock, OutOfTime
+from nfs_automl.errors import muted
 from nfs_automl.formulas.features import FeatureSet
 from nfs_automl.integrations.autosklearn.allowance import TrialShare, seconds_wanted
 from nfs_automl.integrations.autosklearn.cache import fit_or_reuse
@@ -110,8 +110,7 @@ class SearchComponent:
             n_jobs=1,  # more threads can hang a forked trial
             **settings,
         )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NothingAddedWarning)
+        with muted(NothingAddedWarning):
             found = fit_or_reuse(search, frame, np.asarray(y), self.registration.cache).feature_set_
         self.feature_set_ = _safe_for_any_learner(found.without(found.names[max_features:]), frame)
 

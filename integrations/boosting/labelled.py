@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +10,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from nfs_automl import NeuralFeatureSearch
-from nfs_automl.errors import InputError, LeakWarning, NothingAddedWarning, listing
+from nfs_automl.errors import InputError, LeakWarning, NothingAddedWarning, listing, muted
 from nfs_automl.estimators.base import task_for
 from nfs_automl.table.inference import infer_columns
 from nfs_automl.table.table import Table
@@ -57,7 +56,6 @@ def fit_search(search: NeuralFeatureSearch, table: Table) -> NeuralFeatureSearch
         column_types={**(search.column_types or {}), **codes},
         exclude=[name for name, column in table.columns.items() if column.ignored],
     )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", NothingAddedWarning)  # the booster does without
-        warnings.simplefilter("ignore", LeakWarning)  # a study runs many, and says it once
+    # The booster can do without features, and a study, which runs many searches, warns once.
+    with muted(NothingAddedWarning, LeakWarning):
         return search.fit(table.frame, target.labels, target.weights, target.groups)

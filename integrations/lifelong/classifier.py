@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from nfs_automl._compat import AnyTableTags
 from nfs_automl.errors import InputError
-from nfs_automl.estimators.base import check_range, generator, training_frame
+from nfs_automl.estimators.base import check_budget, check_range, generator, training_frame
 from nfs_automl.formulas.printing import to_text
 from nfs_automl.table.frames import as_fitted
 
@@ -226,8 +226,7 @@ class LifelongClassifier(AnyTableTags, ClassifierMixin, BaseEstimator):
         return as_fitted(X, stream.learner.schema.names, stream.named, type(self).__name__)
 
     def _settings(self) -> Settings:
-        if self.time_budget is not None:
-            check_range("time_budget", self.time_budget, 0)
+        check_budget(self.time_budget)
         if self.n_batches is not None:
             check_range("n_batches", self.n_batches, 1, whole=True)
         booster = LGBMClassifier() if self.booster is None else self.booster

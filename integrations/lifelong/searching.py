@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -16,7 +15,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from nfs_automl import NeuralFeatureSearch
 from nfs_automl.clock import Clock
-from nfs_automl.errors import LeakWarning, NothingAddedWarning
+from nfs_automl.errors import LeakWarning, NothingAddedWarning, muted
 from nfs_automl.formulas.formula import Formula
 
 from ..optuna import NFSSearchCV
@@ -85,7 +84,8 @@ def search(
             first_params=last_study or DEFAULTS[trainer.library.name],
             **settings,
         )
-        _fit_quietly(study, X, target.values, target.weights)
+        with muted(UserWarning):  # the user asked for no study, so its advice would only puzzle
+            study.fit(X, target.values, target.weights)
         best = {} if pd.isna(study.best_score_) else study.best_params_
         # A study's searches are short, so one that found nothing is not the last word.
         formulas = _formulas(study.best_estimator_.search_)
@@ -94,25 +94,8 @@ def search(
     most = least_seconds() + _AMPLE_SECONDS
     budget = min(max(clock.remaining, 0), most) if clock.limited else None
     plain = NeuralFeatureSearch(time_budget=budget, task="classification", **settings)
-    with warnings.catch_warnings():
-        for category in (LeakWarning, NothingAddedWarning):  # they speak of signals, not columns
-            warnings.simplefilter("ignore", category)
+    with muted(LeakWarning, NothingAddedWarning):  # they speak of signals, not columns
         return Finds(_formulas(plain.fit(X, target.values, target.weights)), best)
-
-
-def _fit_quietly(study: NFSSearchCV, *data: Any) -> None:
-    """The user asked for no study, so its log and its advice would only puzzle them."""
-    from optuna import logging
-
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity(logging.WARNING)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "No trial finished")
-            warnings.simplefilter("ignore", LeakWarning)
-            study.fit(*data)
-    finally:
-        logging.set_verbosity(verbosity)
 
 
 def _formulas(fitted: NeuralFeatureSearch) -> list[Formula]:

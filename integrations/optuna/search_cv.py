@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import math
 import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from typing import Any
@@ -19,7 +18,14 @@ from nfs_automl import NeuralFeatureSearch
 from nfs_automl._compat import WrapsPredictor
 from nfs_automl.atomic import replacing_folder
 from nfs_automl.clock import Clock
-from nfs_automl.estimators.base import check_range, generator, task_for, training_frame
+from nfs_automl.errors import warn
+from nfs_automl.estimators.base import (
+    check_budget,
+    check_range,
+    generator,
+    task_for,
+    training_frame,
+)
 from nfs_automl.progress import progress_bar
 from nfs_automl.search.leaks import warn_of
 from nfs_automl.search.validation import Split, plan_validation
@@ -191,7 +197,7 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
         self.best_score_ = best.value if best else math.nan
         warn_of(self.best_estimator_.search_.summary_.leaks)
         if best is None:
-            warnings.warn(
+            warn(
                 "No trial finished within time_budget, so the booster is untuned, has no new "
                 "features and may have few trees. Give it more time.",
                 stacklevel=2,
@@ -263,8 +269,7 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
         library_of(self.booster)
         check_limits(self.max_order, self.max_features)
         check_range("effort", self.effort, 0, 1000)
-        if self.time_budget is not None:
-            check_range("time_budget", self.time_budget, 0)
+        check_budget(self.time_budget)
         if self.n_trials is not None:
             check_range("n_trials", self.n_trials, 1, whole=True)
         if isinstance(self.cv, Integral):

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,29 +19,43 @@ from nfs_automl.errors import InputError
 
 _STALE_LOCK_SECONDS = 5  # a process killed as it writes leaves the journal locked
 _ATTEMPTS, _PAUSE_SECONDS = 5, 0.2
+_verbosity_lock = threading.Lock()
 
 
 def open_study(
     storage: Any, name: str, sampler: optuna.samplers.BaseSampler, problem: str
 ) -> optuna.Study:
     """Create or join a study. `problem` is a digest of all that its scores depend on."""
-    study = optuna.create_study(
-        storage=_opened(storage),
-        study_name=name,
-        sampler=sampler,
-        pruner=optuna.pruners.MedianPruner(),
-        direction="maximize",
-        load_if_exists=True,
-    )
+    with _unannounced() if storage is None else nullcontext():
+        study = optuna.create_study(
+            storage=_opened(storage),
+            study_name=name,
+            sampler=sampler,
+            pruner=optuna.pruners.MedianPruner(),
+            direction="maximize",
+            load_if_exists=True,
+        )
     if "problem" not in study.user_attrs and not study.get_trials(deepcopy=False):
         study.set_user_attr("problem", problem)
     if study.user_attrs.get("problem") != problem:
         raise InputError(
             f"The study {name!r} in {storage} was run with other data, folds, scoring or settings, "
             "so its scores do not compare. Use another storage or study_name; if cv shuffles, "
-            "give it a random_state."
+            "give it a random_state. On a large table, a time_budget thins the folds."
         )
     return study
+
+
+@contextmanager
+def _unannounced() -> Iterator[None]:
+    """Optuna logs each new study, which is no news if it cannot be resumed."""
+    with _verbosity_lock:
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        try:
+            yield
+        finally:
+            optuna.logging.set_verbosity(verbosity)
 
 
 def best_trial(study: optuna.Study) -> FrozenTrial | None:

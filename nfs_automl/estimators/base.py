@@ -172,6 +172,11 @@ def check_range(
         raise InputError(f"{name} is {value!r}. Give a {'whole ' * whole}number {span}.")
 
 
+def check_budget(time_budget: Any) -> None:
+    if time_budget is not None:
+        check_range("time_budget", time_budget, 0)
+
+
 def _plain_parameters(estimator: BaseEstimator) -> dict[str, Any]:
     """The parameters that are data, as JSON values. Estimators and functions are left out."""
     plain = {}

@@ -16,7 +16,13 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_
 
 from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError, NothingAddedWarning, listing
-from nfs_automl.estimators.base import FormulaTransformer, check_range, generator, training_frame
+from nfs_automl.estimators.base import (
+    FormulaTransformer,
+    check_budget,
+    check_range,
+    generator,
+    training_frame,
+)
 from nfs_automl.formulas.arithmetic import LINEAR
 from nfs_automl.formulas.features import Feature, FeatureSet
 from nfs_automl.formulas.formula import apply, column
@@ -217,8 +223,7 @@ class FeatureDiscoveryClassifier(ClassifierMixin, FormulaTransformer):
             check_range(name, getattr(self, name), 1, whole=True)
         if self.n_generations is not None:
             check_range("n_generations", self.n_generations, 1, whole=True)
-        if self.time_budget is not None:
-            check_range("time_budget", self.time_budget, 0)
+        check_budget(self.time_budget)
 
     def _generation_limit(self, clock: Clock) -> float:
         return self.n_generations or (math.inf if clock.limited else _DEFAULT_GENERATIONS)

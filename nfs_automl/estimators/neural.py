@@ -13,12 +13,11 @@ from joblib import effective_n_jobs
 
 from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError
-from nfs_automl.estimators.base import check_range
+from nfs_automl.estimators.base import check_budget, check_range
+from nfs_automl.estimators.costs import SECONDS_PER_ROW, affordable, pass_seconds
 from nfs_automl.estimators.searching import MIN_ROWS, FeatureSearch
 from nfs_automl.estimators.tables import Tables
 from nfs_automl.formulas.features import FeatureSet
-from nfs_automl.formulas.keyed import REPEATS
-from nfs_automl.formulas.nearby import TARGET_MEAN_NEAR, TARGET_RATE_NEAR
 from nfs_automl.formulas.registry import resolve_operators
 from nfs_automl.search.finishing import finish
 from nfs_automl.search.launch import run_search
@@ -29,21 +28,13 @@ from nfs_automl.table.table import Table
 from nfs_automl.table.target import Target
 
 MAX_ORDER = 20
-# Their statistics grow with the rows.
-_MOST_ROWS_FOR_REPEATS, _MOST_ROWS_FOR_LOCAL_MEANS = 60_000, 500_000
-# Held back from a budget: time to close, and for two passes over the table, one to fit the
-# statistics and one for `fit_transform`.
-_CLOSING_SECONDS, _CLOSING_SHARE, _SECONDS_PER_ROW = 0.25, 0.125, 1e-6
-# Local means take as long as this many such passes, and may have this share of a budget.
-_LOCAL_MEAN_PASSES, _LOCAL_MEAN_SHARE = 6, 0.1
 
 
 def check_shared_settings(search: Any) -> None:
     """Refuse bad values of the parameters that `PaperFeatureSearch` has too."""
     check_range("max_order", search.max_order, 1, MAX_ORDER, whole=True)
     check_range("trace_decay", search.trace_decay, 0, 1)
-    if search.time_budget is not None:
-        check_range("time_budget", search.time_budget, 0)
+    check_budget(search.time_budget)
     if isinstance(search.cv, (Number, str)):
         check_range("cv", search.cv, 2, whole=True)
     if search.estimator is not None and not hasattr(search.estimator, "get_params"):
@@ -169,7 +160,7 @@ class NeuralFeatureSearch(FeatureSearch):
         rows = sample_rows(target, frame.shape[1], clock, rng)
         sample, whole = typed_tables(frame, target, rows, self.column_types, self.exclude, size)
         originals = without_copies(sample)
-        return Tables.in_memory(whole, sample.take(originals), rows[originals], _SECONDS_PER_ROW)
+        return Tables.in_memory(whole, sample.take(originals), rows[originals], SECONDS_PER_ROW)
 
     def _settings(self, task: str, rng: np.random.Generator) -> Settings:
         return Settings(
@@ -205,25 +196,12 @@ class NeuralFeatureSearch(FeatureSearch):
         rng: np.random.Generator,
         outcome: Outcome,
     ) -> None:
-        closing = min(_CLOSING_SECONDS, _CLOSING_SHARE * clock.budget)
-        held = closing + 2 * _pass_seconds(tables, clock)
-        too_costly = [REPEATS] if tables.size > _MOST_ROWS_FOR_REPEATS else []
-        local_seconds = _LOCAL_MEAN_PASSES * tables.pass_seconds
-        in_time = local_seconds <= _LOCAL_MEAN_SHARE * clock.budget
-        if in_time and tables.size <= _MOST_ROWS_FOR_LOCAL_MEANS:
-            held += local_seconds
-        else:
-            too_costly += [TARGET_MEAN_NEAR, TARGET_RATE_NEAR]
-        operators = {name: op for name, op in settings.operators.items() if op not in too_costly}
+        operators, held = affordable(settings.operators, tables, clock)
         settings = replace(settings, operators=operators)
         run_search(tables.sample, validation, settings, clock.less(held), rng, outcome)
 
     def _finish(
         self, tables: Tables, settings: Settings, clock: Clock, outcome: Outcome
     ) -> FeatureSet:
-        fit = tables.fitter(clock.less(_pass_seconds(tables, clock)))
+        fit = tables.fitter(clock.less(pass_seconds(tables, clock)))
         return finish(outcome, fit, tables.sample, settings.estimator)
-
-
-def _pass_seconds(tables: Tables, clock: Clock) -> float:
-    return min(tables.pass_seconds, clock.budget / 4)

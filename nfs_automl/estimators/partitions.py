@@ -5,6 +5,7 @@ Every task is a pure function of its partition, so the work of a lost worker is 
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ from nfs_automl.table.target import has_label, read_part, read_weights
 
 _MERGED_AT_ONCE = 4
 _KEEP_TYPES = {"dataframe.convert-string": False}  # or Dask would make text of any Python objects
+_config_lock = threading.Lock()  # or two threads could restore each other's setting
 
 
 class Layout(NamedTuple):
@@ -110,7 +112,7 @@ class Partitions:
             align_dataframes=False,
             enforce_metadata=False,
         )
-        with config.set(_KEEP_TYPES):
+        with _config_lock, config.set(_KEEP_TYPES):
             return joined.to_delayed(), layout
 
 
@@ -133,7 +135,7 @@ class Reading(NamedTuple):
 def extend_lazily(X: Any, extend: Callable[[pd.DataFrame], pd.DataFrame]) -> Any:
     """Apply `extend` to each partition when it is computed. Wrong columns are refused now."""
     meta = extend(make_meta(X))
-    with config.set(_KEEP_TYPES):
+    with _config_lock, config.set(_KEEP_TYPES):
         X = X.optimize()  # it may fuse small Parquet files, which changes the divisions
         return dd.from_delayed(_map(extend, X.to_delayed()), meta, X.divisions, verify_meta=False)
 

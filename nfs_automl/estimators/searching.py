@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import os
-import warnings
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, ClassVar, TypeVar
@@ -16,10 +15,10 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.utils.validation import check_is_fitted
 
 from nfs_automl.clock import Clock
-from nfs_automl.errors import InputError, NothingAddedWarning
+from nfs_automl.errors import InputError, NothingAddedWarning, warn
 from nfs_automl.estimators.base import (
     FormulaTransformer,
-    check_range,
+    check_budget,
     generator,
     task_for,
     training_frame,
@@ -104,7 +103,7 @@ class FeatureSearch(FormulaTransformer):
             raise interruption
         warn_of(finder.leaks)
         if self.max_features != 0 and not outcome.worth:
-            warnings.warn(outcome.message, NothingAddedWarning, stacklevel=2)
+            warn(outcome.message, NothingAddedWarning, stacklevel=2)
         return self
 
     def report(
@@ -133,8 +132,7 @@ class FeatureSearch(FormulaTransformer):
         time_budget : float, optional
             Wall seconds. The verdict is measured first, and then as many features as fit.
         """
-        if time_budget is not None:
-            check_range("time_budget", time_budget, 0)
+        check_budget(time_budget)
         clock = Clock(time_budget).less(_PAGE_SECONDS)
         check_is_fitted(self, "feature_set_")
         if train is not None and not (isinstance(train, (tuple, list)) and 2 <= len(train) <= 4):

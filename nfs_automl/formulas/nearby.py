@@ -93,3 +93,4 @@ TARGET_RATE_NEAR = Operator(
     "target_rate_near", _mean_nearby, TWO, "mean(target == {4} by {0} within {2}, {1} within {3})",
     summarise=_sums_by_point, constants=(float, float, str), cross_fitted=True, uses_target=True,
 )  # fmt: skip
+LOCAL_MEANS = (TARGET_MEAN_NEAR, TARGET_RATE_NEAR)

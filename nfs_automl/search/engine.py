@@ -9,7 +9,7 @@ import numpy as np
 
 from nfs_automl.clock import Clock
 from nfs_automl.formulas.formula import Formula
-from nfs_automl.formulas.nearby import TARGET_MEAN_NEAR, TARGET_RATE_NEAR
+from nfs_automl.formulas.nearby import LOCAL_MEANS
 from nfs_automl.search.booster import Booster
 from nfs_automl.search.guide import Guide
 from nfs_automl.search.learner import Learner, default_estimator
@@ -123,14 +123,15 @@ class Engine:
 
     def _try_local_means(self) -> None:
         """They come after formulas, which say more plainly what is smooth in a plane."""
-        if not {TARGET_MEAN_NEAR.name, TARGET_RATE_NEAR.name} & set(self._bench.operators):
+        if not any(operator.name in self._bench.operators for operator in LOCAL_MEANS):
             return
         kept = list(self._outcome.worth)
         with self._clock.phase("selecting"):
             errors, _ = self._booster.errors(kept, self._validation)
             if means := local_means(self._bench, errors):
                 self._try(means, _LOCAL_STRICTNESS)
-                self._try([*means, *kept], _LOCAL_STRICTNESS)
+                if kept:
+                    self._try([*means, *kept], _LOCAL_STRICTNESS)
 
     def _try(self, trial: list[Formula], strictness: float = 1.0) -> None:
         worth = self._guide.worth(trial[: self._settings.max_features])

@@ -6,7 +6,6 @@ the label, whether it is a copy, a rescaling, a threshold or a category.
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import islice
@@ -16,7 +15,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from nfs_automl.clock import Clock
-from nfs_automl.errors import LeakWarning, listing
+from nfs_automl.errors import LeakWarning, listing, warn
 from nfs_automl.formulas.arithmetic import ADD, DIVIDE, LINEAR, MULTIPLY, POWER, SUBTRACT
 from nfs_automl.formulas.evaluation import Evaluator
 from nfs_automl.formulas.formula import Formula, apply, column
@@ -56,7 +55,7 @@ class Leak(NamedTuple):
 def warn_of(leaks: Iterable[Leak]) -> None:
     """Warn the caller of the `fit` that calls this."""
     for leak in leaks:
-        warnings.warn(leak.message, LeakWarning, stacklevel=3)
+        warn(leak.message, LeakWarning, stacklevel=3)
 
 
 class LeakFinder:

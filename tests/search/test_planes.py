@@ -75,6 +75,6 @@ def test_stray_points_do_not_change_the_spacing(make_bench):
 
 
 def test_local_means_are_left_out_of_a_table_too_long_for_them(monkeypatch):
-    monkeypatch.setattr("nfs_automl.estimators.neural._MOST_ROWS_FOR_LOCAL_MEANS", 2999)
+    monkeypatch.setattr("nfs_automl.estimators.costs._MOST_ROWS_FOR_LOCAL_MEANS", 2999)
     search = NeuralFeatureSearch(effort=0.1, random_state=0).fit(*town(3000))
     assert not search.features_.formula.str.contains("within").any()
