@@ -28,7 +28,6 @@ from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
 _PROMISING_FALL = 0.3
-_LOCAL_STRICTNESS = 0.65  # of the gate: choosing one plane flatters less than a search does
 _MOST_FAILURES, _MOST_DOUBLINGS = 4, 4
 
 
@@ -129,11 +128,11 @@ class Engine:
         with self._clock.phase("selecting"):
             errors, _ = self._booster.errors(kept, self._validation)
             if means := local_means(self._bench, errors):
-                self._try(means, _LOCAL_STRICTNESS)
+                self._try(means)
                 if kept:
-                    self._try([*means, *kept], _LOCAL_STRICTNESS)
+                    self._try([*means, *kept])
 
-    def _try(self, trial: list[Formula], strictness: float = 1.0) -> None:
+    def _try(self, trial: list[Formula]) -> None:
         worth = self._guide.worth(trial[: self._settings.max_features])
-        for chosen in self._selector.improvements(worth, strictness):
+        for chosen in self._selector.improvements(worth):
             self._outcome.worth = {formula: worth[formula] for formula in chosen}

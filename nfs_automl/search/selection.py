@@ -22,20 +22,18 @@ _CORE_SIZE, _CORE_SHARE = 5, 0.05  # the share is of the best feature's worth
 _NEARLY_ALL = 0.93
 _SECOND_TRY = 1.3  # times the bar, for a core that was chosen on the rows that test it
 _ANOTHER_ROUND = 1.2
-# The bars, in standard errors of the paired losses.
-_LOWEST_BAR, _HIGHEST_BAR, _BAR_PER_NOISE = 1.25, 3.5, 30
-_NO_WORSE_BAR, _SWAP_BAR, _SIGNAL_BAR, _RANK_BAR = -0.5, 0.5, 2.5, 4.0
+# The bars, in standard errors of the paired losses. The first three are for a sum of two tests.
+_BAR, _SWAP_BAR, _DOUBT_BAR = 2.0, 0.75, 2.0
+_NO_WORSE_BAR, _SIGNAL_BAR, _RANK_BAR = -0.5, 2.5, 4.0
 _UNCAPPED = 0.99  # the share of changes in squared error that count in full
 _DOUBT_PER_STEP = 10  # per nat of unexplained loss
-_DECISIVE_FALL, _DECISIVE_BAR = 0.4, 2.0  # so large a fall is itself the main source of the noise
-_SLIGHT_STEPS = 2  # one formula so short faces that bar too: it can neither flatter nor harm much
 
 
 class Change(NamedTuple):
     """A fall in loss."""
 
     t: float  # its mean, in standard errors
-    noise: float  # its standard error, as a share of the loss
+    share: float  # and as a share of the loss
 
 
 def compare(before: Losses, after: Losses, uncapped: float = 1.0) -> Change:
@@ -43,14 +41,14 @@ def compare(before: Losses, after: Losses, uncapped: float = 1.0) -> Change:
     old, new = (np.concatenate(losses, dtype=float) for losses in (before, after))
     scored = np.isfinite(old) & np.isfinite(new)
     if scored.sum() < 2:
-        return Change(0.0, np.inf)
+        return Change(0.0, 0.0)
     falls, level = old[scored] - new[scored], old[scored].mean()
     cap = np.quantile(np.abs(falls), uncapped)
     falls = falls.clip(-cap, cap)
     error = max(falls.std(ddof=1) / np.sqrt(len(falls)), 1e-150)
     # A negative loss is a negated score such as accuracy, whose room to improve ends at 1.
     room = min(abs(level), abs(1 + level))
-    return Change(falls.mean() / error, error / max(room, 1e-150))
+    return Change(falls.mean() / error, falls.mean() / max(room, 1e-150))
 
 
 def _rank_agreement(predictions: np.ndarray, labels: np.ndarray) -> float:
@@ -77,22 +75,19 @@ class Selector:
     @property
     def fall(self) -> float:
         """The share of the loss that the kept features remove."""
-        change = compare(self._judge(()), self._losses)
-        return change.t * change.noise
+        return compare(self._judge(()), self._losses).share
 
     def note_failed_round(self) -> None:
         """Every round is another chance for luck, so the first success needs more proof."""
         if not self._kept:
             self._failed_rounds += 1
 
-    def improvements(
-        self, worth: dict[Formula, float], strictness: float = 1.0
-    ) -> Iterator[list[Formula]]:
+    def improvements(self, worth: dict[Formula, float]) -> Iterator[list[Formula]]:
         """Try the features together and then their core alone, yielding each set that is kept."""
         trial, first = list(worth), not self._kept
         if set(trial) == set(self._kept) or not trial:
             return
-        won = self._keep_if_better(trial, strictness)
+        won = self._keep_if_better(trial)
         if won:
             yield trial
         leaders = sorted(trial, key=lambda formula: -worth[formula])[:_CORE_SIZE]
@@ -124,33 +119,24 @@ class Selector:
         return sum(map(cost, trial)) - sum(map(cost, self._kept))
 
     def _is_better(self, trial: list[Formula], strictness: float) -> bool:
-        """All splits give the precise comparison, and the unseen ones the unbiased.
+        """All splits give the precise comparison and the unseen ones the unbiased, so both count.
 
-        The noisier the first, the more a mistake costs, so the higher its bar. The more steps
-        were chosen for what the label can tell, the more it is flattered, so the more the second
-        must confirm it.
+        The more steps were chosen for what the label can tell, the more the first is flattered.
         """
         losses = self._judge(tuple(trial))
-        overall = self._change(self._losses, losses)
-        bar = min(_LOWEST_BAR + _BAR_PER_NOISE * overall.noise, _HIGHEST_BAR)
-        is_slight = len(trial) == 1 and cost(trial[0]) <= _SLIGHT_STEPS
-        if is_slight or overall.t * overall.noise > _DECISIVE_FALL:
-            bar = min(bar, _DECISIVE_BAR)
-        bar *= strictness * _ANOTHER_ROUND**self._failed_rounds
+        evidence = sum(self._t(self._losses[at], losses[at]) for at in (slice(None), self._unseen))
+        bar = _BAR * strictness * _ANOTHER_ROUND**self._failed_rounds
         if len(trial) <= len(self._kept):  # either mistake then costs the same
             bar = _SWAP_BAR
         doubt = np.clip(_DOUBT_PER_STEP * self._added_steps(trial) / self._nats, 0, 1)
-        unseen = self._change(self._losses[self._unseen], losses[self._unseen])
-        shortfall = (1 + 2 * doubt) * max(doubt - unseen.t, 0)
-        return bool(overall.t - shortfall > bar)
+        return bool(evidence > bar + _DOUBT_BAR * doubt)
 
-    def _change(self, before: Losses, after: Losses) -> Change:
+    def _t(self, before: Losses, after: Losses) -> float:
         """A few wild labels can drown what all other rows agree on, so they get half a say."""
-        plain = compare(before, after)
+        plain = compare(before, after).t
         if not self._booster.objective.is_regression:
             return plain
-        capped = compare(before, after, _UNCAPPED)
-        return Change((plain.t + capped.t) / 2, capped.noise)
+        return (plain + compare(before, after, _UNCAPPED).t) / 2
 
     def _is_no_worse(self, trial: list[Formula]) -> bool:
         return compare(self._losses, self._judge(tuple(trial))).t > _NO_WORSE_BAR

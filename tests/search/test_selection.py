@@ -20,7 +20,7 @@ def test_the_comparison_is_a_paired_t_test():
     assert compare([before], [after]).t == pytest.approx(stats.ttest_rel(before, after).statistic)
 
 
-def test_noise_is_measured_against_the_room_to_improve():
+def test_a_fall_is_measured_against_the_room_to_improve():
     errors, fewer = np.random.default_rng(0).uniform(0, 0.1, (2, 50))
     as_accuracy = compare([errors - 1], [fewer - 1])
     assert as_accuracy == pytest.approx(compare([errors], [fewer]))
@@ -38,15 +38,17 @@ def test_capping_lets_the_many_outweigh_one_wild_row():
 
 @pytest.fixture
 def passes(make_bench):
-    """Whether the gate keeps a formula whose fall in loss has a given t and spread by row."""
+    """Whether the gate keeps a formula whose fall in loss has a given t, in every fold."""
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.random(4000)})
     table = make_bench(frame, frame.x).table
     validation = plan_validation(table.target, np.arange(4000), None, rng)
     noise = stats.zscore(rng.normal(size=(4, 1000)), axis=1)
 
-    def passes(t, spread, steps=1, failed_rounds=0):
-        falls = spread * (noise + t / np.sqrt(4000))
+    def passes(t, steps=1, failed_rounds=0, unseen_t=None):
+        falls = noise + t / np.sqrt(4000)
+        if unseen_t is not None:
+            falls[-1] = noise[-1] + unseen_t / np.sqrt(1000)
         formula = reduce(lambda inner, _: apply(SQUARE, inner), range(steps), column("x"))
         with worker_pool(1) as pool:
             booster = Booster(table, table.usable, Objective(table.target), Clock(), pool)
@@ -59,10 +61,16 @@ def passes(make_bench):
 
 
 def test_a_failed_round_raises_the_bar_for_the_first_success(passes):
-    assert passes(1.5, 0.01)
-    assert not passes(1.5, 0.01, failed_rounds=2)
+    assert passes(1.5)
+    assert not passes(1.5, failed_rounds=2)
 
 
-def test_a_lone_short_formula_faces_a_lower_bar_in_a_noisy_test(passes):
-    assert passes(2.6, 4, steps=2)
-    assert not passes(2.6, 4, steps=3)
+def test_more_steps_need_more_proof(passes):
+    assert passes(1.5, steps=2)
+    assert not passes(1.5, steps=60)
+    assert passes(2, steps=60)
+
+
+def test_the_unseen_rows_can_overrule_the_searched(passes):
+    assert passes(4, unseen_t=0)
+    assert not passes(4, unseen_t=-1)
