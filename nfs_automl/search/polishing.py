@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, permutations, product
 from typing import Callable
 
 import numpy as np
@@ -22,6 +22,7 @@ _LEADERS, _EDITS_PER_ORDER = 20, 8
 _LEAST_SCORE = 150  # on a weaker signal, edits would mostly fit noise
 _EDITED_COLUMNS, _BRANCHES = 6, 8
 _BASIC = (ops.ADD, ops.SUBTRACT, ops.MULTIPLY, ops.DIVIDE)
+_CURVES = (ops.SQUARE, ops.LOG, ops.SQRT)
 _AS_PRODUCT = {ops.ADD: ops.MULTIPLY, ops.SUBTRACT: ops.DIVIDE}
 
 
@@ -107,7 +108,8 @@ def _changes(columns: Sequence[Formula], part: Formula) -> Iterator[Formula]:
     yield from _shortenings(part)
     yield from _replacements(part, columns)
     yield _as_product(part)
-    yield from (apply(op, part) for op in (ops.SQUARE, ops.LOG, ops.SQRT, ops.ABS))
+    yield from _rewritings(part, columns)
+    yield from (apply(op, part) for op in (*_CURVES, ops.ABS))
     yield from (apply(op, part, column) for op in _BASIC for column in columns)
 
 
@@ -136,6 +138,14 @@ def _replacements(part: Formula, columns: Sequence[Formula]) -> Iterator[Formula
     elif part.operator.inputs == ops.TWO:
         for arguments in (part.arguments, part.arguments[::-1]):
             yield from (apply(operator, *arguments) for operator in _BASIC)
+
+
+def _rewritings(part: Formula, columns: Sequence[Formula]) -> Iterator[Formula]:
+    """Other short formulas of the same two columns: no one edit turns a * b - a into a * log(b)."""
+    pair = [column for column in columns if column.name in part.columns]
+    if part.order > 1 and len(pair) == len(part.columns) == 2:
+        for (plain, other), curve, op in product(permutations(pair), _CURVES, _BASIC):
+            yield apply(op, plain, apply(curve, other))
 
 
 def _as_product(part: Formula) -> Formula:

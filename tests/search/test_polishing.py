@@ -23,6 +23,7 @@ def proxy_for(label):
         ("(a - b) / (c + d)", [apply(DIVIDE, apply(SUBTRACT, A, B), C)]),
         ("a * b - c * d", [apply(MULTIPLY, A, B), apply(MULTIPLY, C, D)]),
         ("a * b / c", [apply(ADD, A, B)]),
+        ("a * log(b)", [apply(SUBTRACT, A, apply(MULTIPLY, A, B))]),
     ],
 )
 def test_a_near_miss_becomes_the_formula(make_bench, planted, contenders):
