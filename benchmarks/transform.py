@@ -91,7 +91,9 @@ def time_many_rows(name: str, search: NeuralFeatureSearch, X: pd.DataFrame, y: p
     by_hand = ByHand(features, X, y, partial(pandas_folds, features.identity))
     many = X.sample(ROWS, replace=True, random_state=0, ignore_index=True)
     label = f"{name}, {len(features.names)} features, {ROWS:,} rows"
-    race(label, partial(search.transform, many), partial(by_hand.transform, many), "pandas")
+    for threads in (1, 2):
+        ours = partial(copy.copy(search).set_params(n_jobs=threads).transform, many)
+        race(f"{label}, n_jobs={threads}", ours, partial(by_hand.transform, many), "pandas")
 
 
 def time_one_row(name: str, search: NeuralFeatureSearch, X: pd.DataFrame, y: pd.Series) -> None:

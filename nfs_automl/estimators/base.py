@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, TransformerMixin, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
@@ -55,7 +56,7 @@ class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
             from nfs_automl.estimators.partitions import extend_lazily
 
             return extend_lazily(X, extend)
-        return extend(X)
+        return extend(X, effective_n_jobs(getattr(self, "n_jobs", None) or 1))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` returns."""
@@ -130,9 +131,10 @@ class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
         return partial(as_fitted, names=names, by_name=by_name, owner=owner)
 
 
-def _extended(read: FrameReader, features: FeatureSet, X: Any) -> Any:
+def _extended(read: FrameReader, features: FeatureSet, X: Any, threads: int = 1) -> Any:
     frame = read(X)
-    return with_columns(X, frame, features.compute(frame), features.header, features.deleted)
+    new = features.compute(frame, threads)
+    return with_columns(X, frame, new, features.header, features.deleted)
 
 
 def training_frame(X: Any) -> tuple[pd.DataFrame, bool]:

@@ -85,7 +85,7 @@ class NeuralFeatureSearch(FeatureSearch):
         Overrides such as `{"zip": "categorical"}`. The types are "continuous", "binary",
         "ordinal", "categorical", "multi_value" and "time".
     n_jobs : int, optional
-        Threads: one by default, and -1 for every core.
+        Threads for `fit` and `transform`: one by default, and -1 for every core.
     random_state : int, RandomState or Generator, optional
     verbose : int, default=0
         If positive, show a progress bar.

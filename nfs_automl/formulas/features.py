@@ -67,9 +67,9 @@ class FeatureSet:
         """Without the two caches above, so that a pickle is the same after `transform`."""
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}
 
-    def compute(self, frame: pd.DataFrame) -> np.ndarray:
+    def compute(self, frame: pd.DataFrame, threads: int = 1) -> np.ndarray:
         """The features of each row of a frame, as a matrix of rows by features."""
-        values = self._plan.matrix(Table(frame, self.columns, identity=self.identity))
+        values = self._plan.matrix(Table(frame, self.columns, identity=self.identity), threads)
         for row, feature in zip(values, self.features):
             if feature.bounds is not None:
                 np.clip(row, *feature.bounds, out=row)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,7 +16,7 @@ from nfs_automl.table.table import Table
 from nfs_automl.table.values import Kind
 
 _BLOCK_ROWS = 2**20  # columns are converted by the block: seldom, and yet in bounded memory
-_CHUNK_ROWS = 2**16  # steps are run by the chunk, whose values stay in the processor's cache
+_CHUNK_ROWS = 2**15  # steps are run by the chunk, whose values stay in the processor's cache
 _TABLE, _ROWS, _OUT = range(3)  # the slots that are filled before the first step
 
 
@@ -46,14 +48,25 @@ class Plan:
         for slot, step in last_readers.items():
             step.spent.append(slot)
 
-    def matrix(self, table: Table) -> np.ndarray:
+    def matrix(self, table: Table, threads: int = 1) -> np.ndarray:
         """A row of values per formula: finite, or NaN where undefined."""
         out = np.empty((self._width, len(table)))
-        with np.errstate(all="ignore"):
-            for part in _slices(len(table), _BLOCK_ROWS):
-                block = table.take(part) if len(table) > _BLOCK_ROWS else table
-                for rows in _slices(len(block), _CHUNK_ROWS):
+        # Threads wait for each other between steps, so theirs are longer.
+        chunk_rows = _CHUNK_ROWS * (1 if threads == 1 else 4)
+        block_rows = min(max(math.ceil(len(table) / threads), chunk_rows), _BLOCK_ROWS)
+        parts = _slices(len(table), block_rows)
+
+        def fill(part: slice) -> None:
+            block = table.take(part) if len(parts) > 1 else table
+            with np.errstate(all="ignore"):
+                for rows in _slices(len(block), chunk_rows):
                     self._run([block, rows, out[:, part][:, rows]])
+
+        if min(threads, len(parts)) > 1:
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(fill, parts))
+        else:
+            list(map(fill, parts))
         return out
 
     def _run(self, slots: list[Any]) -> None:

@@ -54,13 +54,16 @@ def features(build):
 
 
 @pytest.mark.parametrize(("block", "chunk"), [(1, 1), (50, 7), (1000, 16), (1000, 1000)])
-def test_a_plan_gives_what_the_search_saw_however_rows_are_cut(features, monkeypatch, block, chunk):
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_plan_gives_what_the_search_saw_however_rows_are_cut(
+    features, monkeypatch, block, chunk, threads
+):
     monkeypatch.setattr(plan, "_BLOCK_ROWS", block)
     monkeypatch.setattr(plan, "_CHUNK_ROWS", chunk)
     frame = shops(1, 120)
     table = Table(frame, features.columns, identity=features.identity)
     expected = Evaluator(table, features.statistics).matrix(features.formulas)
-    assert_array_equal(features.compute(frame).T, expected)
+    assert_array_equal(features.compute(frame, threads).T, expected)
 
 
 def test_a_blanked_feature_is_still_infinite_inside_another(features):
