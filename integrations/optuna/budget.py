@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,20 +16,26 @@ _LEAST_TRIALS = 6
 # A search finds little in less time than this, within these bounds.
 _SEARCH_SECONDS_PER_ROW, _SEARCH_SECONDS = 4e-4, (1.25, 10.0)
 _AMPLE_ROWS, _MOST_THINNING = 40_000, 6
+# Binning cannot be interrupted. These many cells a second of budget leave most of it for trees.
+_REFIT_CELLS, _FOLD_CELLS, _LEAST_ROWS = 1.5e6, 5e4, 500
 
 
 @dataclass(frozen=True)
 class Shares:
-    """Limits in seconds, which are None without a budget."""
+    """Limits in seconds, which are None without a budget, and in rows."""
 
     searches: int  # how many pairs of T and λ are tried, each with a search in every fold
     fold_search: float | None = None
     fold_booster: float | None = None
     final_search: float | None = None
+    fold_rows: int = sys.maxsize
+    refit_rows: int = sys.maxsize
 
 
-def share_out(seconds: float | None, n_trials: int | None, folds: int, rows: int) -> Shares:
-    """Plan a study of `folds` training sets of about `rows` rows each."""
+def share_out(
+    seconds: float | None, n_trials: int | None, folds: int, rows: int, columns: int
+) -> Shares:
+    """Plan a study of `folds` training sets of about `rows` by `columns` each."""
     searches = _MOST_SEARCHES
     if n_trials is not None:
         searches = min(searches, max(n_trials // _TRIALS_PER_SEARCH, 1))
@@ -40,7 +47,11 @@ def share_out(seconds: float | None, n_trials: int | None, folds: int, rows: int
     least = min(useful, _FIRST_SEARCHES_SHARE * seconds / folds)
     search = min(max(per_fold / searches, least), final)
     booster = seconds / (_LEAST_TRIALS * max(folds, 2))
-    return Shares(searches, search, booster, max(final, _FINAL_OVER_FOLD * search))
+    fold_rows, refit_rows = (
+        max(int(cells * seconds / columns), _LEAST_ROWS) for cells in (_FOLD_CELLS, _REFIT_CELLS)
+    )
+    final = max(final, _FINAL_OVER_FOLD * search)
+    return Shares(searches, search, booster, final, fold_rows, refit_rows)
 
 
 def thinned(rows: np.ndarray) -> np.ndarray:
@@ -48,7 +59,10 @@ def thinned(rows: np.ndarray) -> np.ndarray:
 
     It stays in proportion to the table, so that rounds that a trial can afford, the refit can too.
     """
-    size = max(_AMPLE_ROWS, len(rows) // _MOST_THINNING)
+    return at_most(rows, max(_AMPLE_ROWS, len(rows) // _MOST_THINNING))
+
+
+def at_most(rows: np.ndarray, size: int) -> np.ndarray:
     if len(rows) <= size:
         return rows
     return np.sort(np.random.default_rng(0).choice(rows, size, replace=False))

@@ -185,10 +185,13 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
             if clock.limited:
                 splits = [(thinned(train), thinned(test)) for train, test in splits]
             seconds = max(clock.remaining, 0) if clock.limited else None
-            shares = share_out(seconds, n_trials, len(splits), len(splits[-1][0]))
+            shares = share_out(
+                seconds, n_trials, len(splits), len(splits[-1][0]), len(table.usable)
+            )
             tuner = Tuner(table, validation, splits, booster, search, scorer, shares, clock)
             sampler = ReusingSampler(tuner.start, shares.searches, seed, self.first_params)
-            study = open_study(self.storage, self.study_name, sampler, self._problem(table, splits))
+            problem = "" if self.storage is None else self._problem(table, splits)
+            study = open_study(self.storage, self.study_name, sampler, problem)
             tuner.run(study, n_trials)
             best = best_trial(study)
             parameters = best.params if best else tuner.untuned
@@ -196,6 +199,12 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
         self.study_, self.best_params_ = study, parameters
         self.best_score_ = best.value if best else math.nan
         warn_of(self.best_estimator_.search_.summary_.leaks)
+        if shares.refit_rows < len(table):
+            warn(
+                f"time_budget allows training on only {shares.refit_rows:,} of the {len(table):,} "
+                "rows, drawn at random. Give it more time to use them all.",
+                stacklevel=2,
+            )
         if best is None:
             warn(
                 "No trial finished within time_budget, so the booster is untuned, has no new "

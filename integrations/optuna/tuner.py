@@ -1,4 +1,4 @@
-"""Run trials while time allows, and fit the best on every row."""
+"""Run trials while time allows, and fit the best on every row that time allows."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from nfs_automl.table.table import Table
 
 from ..boosting.boosters import open_space
 from ..boosting.model import BoostedClassifier, BoostedRegressor, boosted
-from .budget import Shares
+from .budget import Shares, at_most
 from .folds import TrainingSet
 from .sampler import ReusingSampler
 from .scoring import Scorer, score_on
@@ -47,10 +47,11 @@ class Tuner:
 
     def __post_init__(self) -> None:
         self._space = open_space(self.booster)
-        self._folds = [(self._training_set(train), test) for train, test in self.splits]
-        self._everything = self._training_set(np.arange(len(self.table)))
-        rows_per_fold = np.mean([len(train) for train, _ in self.splits])
-        self._growth = float(len(self.table) / rows_per_fold)
+        splits = [[at_most(rows, self.shares.fold_rows) for rows in split] for split in self.splits]
+        self._folds = [(self._training_set(train), test) for train, test in splits]
+        refit_rows = at_most(np.arange(len(self.table)), self.shares.refit_rows)
+        self._everything = self._training_set(refit_rows)
+        self._growth = float(len(refit_rows) / np.mean([len(train) for train, _ in splits]))
 
     @property
     def start(self) -> dict[str, Any]:
@@ -86,7 +87,7 @@ class Tuner:
     def refit(
         self, parameters: dict[str, Any], measured: dict[str, Any], named: bool
     ) -> BoostedClassifier | BoostedRegressor:
-        """Search and train on every row, given a trial's parameters and user attributes."""
+        """Search and train afresh, given a trial's parameters and user attributes."""
         wanted, booster = self._configured(FixedTrial(parameters))
         # More rows bear more rounds, though not in proportion.
         rounds = math.ceil(measured.get("rounds", _UNTUNED_ROUNDS) * math.sqrt(self._growth))
@@ -94,7 +95,8 @@ class Tuner:
         seconds = self.clock.remaining - self._refit_seconds(measured.get("fold_seconds", 0.0))
         with self.clock.phase("refitting"):
             search = self._everything.searched(wanted, _least(self.shares.final_search, seconds))
-            return boosted(booster, search).boost(search, self.table, self.clock, named=named)
+            table = self._everything.table()
+            return boosted(booster, search).boost(search, table, self.clock, named=named)
 
     def _add_trials(self, study: Study, n_trials: int | None, clock: Clock) -> bool:
         """Say whether there was time to reach `n_trials`."""

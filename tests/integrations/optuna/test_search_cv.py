@@ -208,6 +208,23 @@ def test_a_budget_samples_a_large_fold_but_refits_on_every_row():
     assert counts == pytest.approx([40_000, 40_000, 100_000], abs=5)
 
 
+def test_a_table_too_large_to_bin_in_time_is_sampled_with_a_warning(monkeypatch):
+    monkeypatch.setattr("nfs_automl.clock.time", SimpleNamespace(monotonic=lambda: 0.0))
+    sizes, train = [], LightGBM.train
+
+    def watched(library, booster, job):
+        sizes.append(job.train.matrix.size)
+        return train(library, booster, job)
+
+    monkeypatch.setattr(LightGBM, "train", watched)
+    X = np.random.default_rng(0).normal(size=(100_000, 20))
+    search = quick(LGBMRegressor(n_estimators=40), time_budget=1, n_trials=1)
+    with pytest.warns(UserWarning, match="of the 100,000 rows"):
+        search.fit(X, X[:, 0])
+    assert max(sizes[:-1]) <= 50_000 < sizes[-1] <= 1_500_000
+    assert search.score(X, X[:, 0]) > 0.9
+
+
 def test_no_time_at_all_gives_a_model_and_a_warning(booster, patients, tmp_path):
     with pytest.warns(UserWarning, match="No trial finished"):
         search = quick(booster("regression"), time_budget=0, max_features=10).fit(*patients)
