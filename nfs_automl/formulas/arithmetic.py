@@ -8,7 +8,7 @@ import numpy as np
 
 from nfs_automl.formulas.operator import Binding, Operator
 from nfs_automl.formulas.tally import Tally, once_per_tally
-from nfs_automl.table.values import Keys, Kind
+from nfs_automl.table.values import Kind
 
 ONE, TWO = (Kind.NUMBERS,), (Kind.NUMBERS, Kind.NUMBERS)
 
@@ -44,16 +44,12 @@ def _monomial(*columns_then_powers: np.ndarray) -> np.ndarray:
     return reduce(np.multiply, (x if power == 1 else x**power for x, power in factors))
 
 
-def _finite(x: np.ndarray) -> np.ndarray:
-    finite = np.isfinite(x)
-    return np.asarray(x if finite.all() else x[finite], dtype=float)
-
-
 def _extremes(x: np.ndarray) -> Tally:
     """Count the least and greatest value, keyed by their bits: a merge keeps the extremes."""
-    x = _finite(x)
-    ends = np.array([x.min(), x.max()]) if len(x) else x
-    return Tally.of_rows(Keys.from_hashes(ends.view(np.uint64)), None)
+    x = x[np.isfinite(x)]
+    ends = np.array([x.min(), x.max()] if len(x) else [], dtype=float)
+    keys, counts = np.unique(ends.view(np.uint64), return_counts=True)
+    return Tally(keys, np.array([counts], dtype=float))
 
 
 @once_per_tally
@@ -67,10 +63,14 @@ def _min_max(extremes: Tally, x: np.ndarray) -> np.ndarray:
     return (x - least) / span
 
 
-def _moments(*arguments: np.ndarray) -> Tally:
-    """The count, sum and sum of squares of each argument, keyed by its position."""
-    sums = [(len(x), x.sum(), np.einsum("i,i", x, x)) for x in map(_finite, arguments)]
-    return Tally(np.arange(len(sums), dtype=np.uint64), np.array(sums).T)
+def _moments(x: np.ndarray, y: np.ndarray) -> Tally:
+    """The count, sum and sum of squares of each argument, or of its rows, keyed by position."""
+    rows = np.vstack([x, y]).astype(float, copy=False)
+    unknown = ~np.isfinite(rows)
+    rows[unknown] = 0
+    counts = rows.shape[1] - np.count_nonzero(unknown, axis=1)
+    sums = [counts, rows.sum(axis=1), np.einsum("ij,ij->i", rows, rows)]
+    return Tally(np.arange(len(rows), dtype=np.uint64), np.array(sums))
 
 
 def mean_and_spread(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -83,13 +83,14 @@ def mean_and_spread(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @once_per_tally
-def _means_and_scales(moments: Tally) -> tuple[list[float], list[float]]:
-    mean, spread = mean_and_spread(moments.lookup(np.arange(2, dtype=np.uint64)))
-    return mean.tolist(), (1 / spread).tolist()
+def _means_and_scales(moments: Tally) -> np.ndarray:
+    mean, spread = mean_and_spread(moments.lookup(np.arange(max(len(moments.keys), 2), dtype="u8")))
+    return np.array([mean, 1 / spread])
 
 
 def _standard_sum(sign: int, moments: Tally, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    (x_mean, y_mean), (x_scale, y_scale) = _means_and_scales(moments)
+    fitted = _means_and_scales(moments).astype(x.dtype).reshape(4, *x.shape[:-1], 1)
+    x_mean, y_mean, x_scale, y_scale = fitted
     first, second = x - x_mean, y - y_mean  # the only two arrays made
     first *= x_scale
     second *= sign * y_scale

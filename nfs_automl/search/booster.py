@@ -33,7 +33,7 @@ _SETTINGS = {
 # Few bins are much faster. The leading inputs and features keep LightGBM's usual number, or
 # their near copies would seem useful for adding resolution.
 _FINE_BINS, _COARSE_BINS, _FINE_COLUMNS = 255, 63, 3
-_MOST_ROUNDS, _PATIENCE = 100, 6
+MOST_ROUNDS, _PATIENCE = 100, 6
 # A slow learner averages over many similar features. This fast one does if it sees fewer a tree.
 # Not with several classes, where that alone lowers the loss and would flatter the features.
 _MANY_FEATURES = 20
@@ -98,13 +98,13 @@ class Booster:
         """Raw scores on `rows` of stumps fitted to them: what is left over is interaction."""
         stumps = {"num_leaves": 2, "learning_rate": 0.5, "feature_fraction": 1.0}
         matrix = self._matrix(formulas, rows)
-        model = self._train(matrix, rows, stumps, _MOST_ROUNDS)
+        model = self._train(matrix, rows, stumps, MOST_ROUNDS)
         return self._predict(model, matrix[rows])
 
     def uses(self, formulas: Sequence[Formula], rows: np.ndarray) -> np.ndarray:
         """How often small trees fitted to `rows` split on each feature, in two heats."""
         small = {"num_leaves": 6, "learning_rate": 0.3, "feature_fraction": 0.35}
-        rounds = max(_MOST_ROUNDS // self.objective.outputs, 10)
+        rounds = max(MOST_ROUNDS // self.objective.outputs, 10)
         uses = np.zeros(len(formulas))
 
         def run(heat: slice) -> None:
@@ -114,11 +114,13 @@ class Booster:
         list(self._pool.map(run, [slice(0, None, 2), slice(1, None, 2)][: len(formulas)]))
         return uses
 
-    def fit(self, formulas: Sequence[Formula], split: Split, **settings: Any) -> Fit:
+    def fit(
+        self, formulas: Sequence[Formula], split: Split, rounds: int = MOST_ROUNDS, **settings: Any
+    ) -> Fit:
         """Train on one side of a split until the other stops improving."""
         train, test = split
         matrix = self._matrix(formulas, train)
-        model = self._train(matrix, train, settings, _MOST_ROUNDS, test)
+        model = self._train(matrix, train, settings, rounds, test)
         importances = model.feature_importance("gain", model.best_iteration)
         return Fit(self._predict(model, matrix[test]), importances, model.best_iteration)
 

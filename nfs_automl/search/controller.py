@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
@@ -56,7 +56,7 @@ class Controller(Policy):
         self._operand_prior = torch.from_numpy(prior.astype(np.float32))
 
     @torch.enable_grad()
-    def propose(self, count: int, best: Sequence[Rule] = ()) -> Rules:
+    def propose(self, count: int, best: Iterable[Rule] = ()) -> Rules:
         self._given = torch.from_numpy(self._openings(count, best))
         self._log_probabilities: list[torch.Tensor] = []
         operand_bias = _BIAS_SPEED * self._operand_bias + self._operand_prior
@@ -78,16 +78,19 @@ class Controller(Policy):
             operands.append(operand)
         return Rules(starts.numpy(), *(torch.stack(a, 1).numpy() for a in (operators, operands)))
 
-    def _openings(self, count: int, best: Sequence[Rule]) -> np.ndarray:
+    def _openings(self, count: int, best: Iterable[Rule]) -> np.ndarray:
         """Each rule's actions, as far as they are given. Some leave a last step to be redrawn."""
         openings = np.full((count, 1 + 2 * self.steps), _FREE)
         unfinished = [*islice((r for r in best if len(r) // 2 < self.steps), _RESUMED_RULES)]
         if unfinished:
             odds = 1 / np.arange(2, len(unfinished) + 2)
             drawn = self.rng.choice(len(odds), int(_RESUMED_SHARE * count), p=odds / odds.sum())
-            for opening, at, undo in zip(openings, drawn, self.rng.random(count) < _UNDO_CHANCE):
+            options = np.full((2, len(unfinished), openings.shape[1]), _FREE)
+            for undo, at in np.ndindex(options.shape[:2]):
                 rule = first_steps(unfinished[at], max(len(unfinished[at]) // 2 - undo, 1))
-                opening[: len(rule)] = rule
+                options[undo, at, : len(rule)] = rule
+            undone = self.rng.random(len(drawn)) < _UNDO_CHANCE
+            openings[: len(drawn)] = options[undone.astype(int), drawn]
         return openings
 
     def _choose(self, logits: torch.Tensor) -> torch.Tensor:

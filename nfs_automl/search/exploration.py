@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -63,12 +64,13 @@ class Explorer:
     ) -> np.ndarray:
         """File the rising prefixes, and return how often earlier batches were in their niches."""
         listed, visits, niches = rules.listed(), np.zeros(scores.shape), []
-        for row, step in np.argwhere(rising).tolist():
+        risen = zip(np.argwhere(rising).tolist(), merits[rising].tolist(), scores[rising].tolist())
+        for (row, step), merit, score in risen:
             rule = first_steps(listed[row], step + 1)
             niches.append(niche := (step, self.policy.vocabulary.operands_of(rule)))
-            visits[row, step] = self._visits[niche]
-            if niche not in self._found or merits[row, step] > self._found[niche].merit:
-                self._found[niche] = _Find(merits[row, step], scores[row, step], rule)
+            if niche not in self._found or merit > self._found[niche].merit:
+                self._found[niche] = _Find(merit, score, rule)
+        visits[rising] = [self._visits[niche] for niche in niches]
         self._visits.update(niches)
         return visits
 
@@ -93,15 +95,16 @@ class Explorer:
         to_beat = np.maximum(earlier, self._operand_scores[rules.operands] * takes_operand)
         return (merits - np.maximum.accumulate(to_beat, axis=1)).clip(0)
 
-    def _ranked(self) -> list[Rule]:
+    def _ranked(self) -> Iterator[Rule]:
         """The finds, best first. Of rules that order the rows alike, and so score alike, one."""
-        by_score: dict[float, Rule] = {}
+        scores = set()
         for find in sorted(self._found.values(), reverse=True):
-            by_score.setdefault(find.score, find.rule)
-        return list(by_score.values())
+            if find.score not in scores:
+                scores.add(find.score)
+                yield find.rule
 
     def best(self, count: int) -> list[Formula]:
         """The best formulas found, and half as many again of one step, which overfit least."""
-        ranked = self._ranked()
+        ranked = [*self._ranked()]
         short = [rule for rule in ranked[count:] if rule == first_steps(rule, 1)][: count // 2]
         return [*map(self.policy.vocabulary.formula, ranked[:count] + short)]

@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from nfs_automl.clock import Clock
-from nfs_automl.search.booster import Booster
+from nfs_automl.search.booster import MOST_ROUNDS, Booster
 from nfs_automl.search.objective import Objective
 from nfs_automl.search.settings import MAX_SEARCHED_COLUMNS
 from nfs_automl.search.validation import Validation
@@ -15,6 +15,7 @@ from nfs_automl.table.columns import Column
 from nfs_automl.table.table import Table
 
 _COLUMNS_AT_ONCE = 500
+_ORDERING_ROUNDS = 25  # enough when no column is to be cut
 
 
 def narrow(
@@ -24,9 +25,9 @@ def narrow(
 
     def winners(heat: list[Column]) -> list[Column]:
         booster = Booster(table, heat, objective, clock, pool)
-        worth = booster.fit(
-            [], (validation.searched, validation.unseen), feature_fraction=0.7
-        ).importances
+        split = validation.searched, validation.unseen
+        rounds = _ORDERING_ROUNDS if len(heat) <= MAX_SEARCHED_COLUMNS else MOST_ROUNDS
+        worth = booster.fit([], split, rounds, feature_fraction=0.7).importances
         return [heat[i] for i in np.argsort(-worth, kind="stable")[:MAX_SEARCHED_COLUMNS]]
 
     columns = table.usable

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -17,7 +17,7 @@ class Policy:
         self.steps = steps
         self.rng = rng
 
-    def propose(self, count: int, best: Sequence[Rule] = ()) -> Rules:
+    def propose(self, count: int, best: Iterable[Rule] = ()) -> Rules:
         """Write a batch of rules. `best` holds those found so far, best first."""
         starts = self.rng.integers(len(self.vocabulary.numbers), size=count)
         operators = self.rng.integers(len(self.vocabulary.operators), size=(count, self.steps))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import heapq
 from abc import ABC, abstractmethod
 from typing import Callable
 
@@ -13,6 +12,7 @@ from nfs_automl.search.complexity import net_of_cost
 
 _BINS = 16
 _EDGE_SAMPLE = 255
+_RESCORED = 12
 _LEAST_NOVELTY = 1e-4
 _REACHES = (4, 16, 64, 256)
 
@@ -37,19 +37,20 @@ class Proxy(ABC):
     ) -> dict[int, float]:
         """Choose up to `count` candidates that each add to those before, absorbing them."""
         merits = net_of_cost(self.score(values), costs)
-        queue = sorted((-merit, row) for row, merit in enumerate(merits) if merit > least)
+        stale = np.zeros(len(values), dtype=bool)
         chosen: dict[int, float] = {}
-        while queue and len(chosen) < count:
-            row = heapq.heappop(queue)[1]
-            # Absorbing mostly lowers scores, so only the front of the queue is scored again.
-            merit = net_of_cost(self.score(values[row : row + 1]), costs[row])[0]
-            if merit <= least:
-                continue
-            if queue and merit < -queue[0][0]:
-                heapq.heappush(queue, (-merit, row))
+        while len(chosen) < count and (merits > least).any():
+            best = int(merits.argmax())
+            if stale[best]:
+                # Absorbing mostly lowers scores, so only the leaders are scored again.
+                leaders = np.argsort(-merits, kind="stable")
+                rows = leaders[stale[leaders]][:_RESCORED]
+                merits[rows] = net_of_cost(self.score(values[rows]), costs[rows])
+                stale[rows] = False
             else:
-                chosen[row] = float(merit)
-                self.absorb(values[row])
+                chosen[best], merits[best] = float(merits[best]), -np.inf
+                self.absorb(values[best])
+                stale = merits > least
         return chosen
 
 
@@ -91,7 +92,8 @@ class HistogramProxy(Proxy):
         return _likelihood_ratio(gains, self._loss, rows, lanes - 2)
 
     def absorb(self, values: np.ndarray) -> None:
-        bins = bin_values(values[None])[0]
+        bins = np.empty(len(values), np.int32)
+        kernels.assign_bins(values, _edges(values[None])[0], bins)
         sums = np.empty((_BINS + 1, self._lanes.shape[1]), np.float32)
         kernels.sum_by_bin(bins, self._lanes, sums)
         steps = sums[:, 2:] / (sums[:, :1] + self._ridge)
@@ -110,14 +112,6 @@ def _edges(values: np.ndarray) -> np.ndarray:
     last = (head < np.inf).sum(axis=1, keepdims=True) - 1
     at = np.maximum(last, 0) * np.arange(1, _BINS) // _BINS
     return np.take_along_axis(head, at, axis=1)
-
-
-def bin_values(values: np.ndarray) -> np.ndarray:
-    """The quantile bin of each value, row by row."""
-    bins = np.empty(values.shape, np.int32)
-    for row, edges, out in zip(values, _edges(values), bins):
-        kernels.assign_bins(row, edges, out)
-    return bins
 
 
 class LinearProxy(Proxy):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nfs_automl.formulas.arithmetic import MIN_MAX
 from nfs_automl.formulas.evaluation import fitted_parts
 from nfs_automl.formulas.formula import Formula, apply
 from nfs_automl.formulas.operator import Operator
@@ -132,8 +133,10 @@ class Vocabulary:
             keys = [self.key_values[operand - len(self.numbers)] for operand in operands]
             return _fitted(operator, values.ravel(), _end_to_end(keys)).reshape(values.shape)
         arguments = (values, self.number_values[operands]) if operator.arity == 2 else (values,)
+        if operator == MIN_MAX:  # its statistic has no place for a batch
+            return np.array([_fitted(operator, row) for row in values])
         if operator.summarise:
-            return np.array([_fitted(operator, *row) for row in zip(*arguments)])
+            return _fitted(operator, *arguments)
         return operator.function(*arguments)
 
 
