@@ -69,7 +69,7 @@ def read_features(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
         folder = folder.parent
     raise InputError(
         f"{path} is not a file of features. If {folder} holds a tuned model, give that folder to "
-        "nfs predict, or to load_model from nfs_automl.integrations.optuna. Its features alone are "
+        "nfs predict, or to the Optuna integration's load_model. Its features alone are "
         f"in {folder / 'features.json'}."
     )
 
