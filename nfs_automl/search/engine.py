@@ -128,9 +128,9 @@ class Engine:
         with self._clock.phase("selecting"):
             errors, _ = self._booster.errors(kept, self._validation)
             if means := local_means(self._bench, errors):
-                self._try(means)
+                self._try([*means, *kept])
                 if kept:
-                    self._try([*means, *kept])
+                    self._try(means)
 
     def _try(self, trial: list[Formula]) -> None:
         worth = self._guide.worth(trial[: self._settings.max_features])

@@ -23,7 +23,7 @@ _NEARLY_ALL = 0.93
 _SECOND_TRY = 1.3  # times the bar, for a core that was chosen on the rows that test it
 _ANOTHER_ROUND = 1.2
 # The bars, in standard errors of the paired losses. The first three are for a sum of two tests.
-_BAR, _SWAP_BAR, _DOUBT_BAR = 2.0, 0.75, 2.0
+_BAR, _SWAP_BAR, _DOUBT_BAR = 1.25, 0.75, 2.75
 _NO_WORSE_BAR, _SIGNAL_BAR, _RANK_BAR = -0.5, 2.5, 4.0
 _UNCAPPED = 0.99  # the share of changes in squared error that count in full
 _DOUBT_PER_STEP = 10  # per nat of unexplained loss
@@ -125,11 +125,10 @@ class Selector:
         """
         losses = self._judge(tuple(trial))
         evidence = sum(self._t(self._losses[at], losses[at]) for at in (slice(None), self._unseen))
-        bar = _BAR * strictness * _ANOTHER_ROUND**self._failed_rounds
-        if len(trial) <= len(self._kept):  # either mistake then costs the same
-            bar = _SWAP_BAR
         doubt = np.clip(_DOUBT_PER_STEP * self._added_steps(trial) / self._nats, 0, 1)
-        return bool(evidence > bar + _DOUBT_BAR * doubt)
+        is_swap = len(trial) <= len(self._kept)  # either mistake then costs the same
+        bar = (_SWAP_BAR if is_swap else _BAR) + _DOUBT_BAR * np.sqrt(doubt)
+        return bool(evidence > bar * strictness * _ANOTHER_ROUND**self._failed_rounds)
 
     def _t(self, before: Losses, after: Losses) -> float:
         """A few wild labels can drown what all other rows agree on, so they get half a say."""

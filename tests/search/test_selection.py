@@ -61,8 +61,8 @@ def passes(make_bench):
 
 
 def test_a_failed_round_raises_the_bar_for_the_first_success(passes):
-    assert passes(1.5)
-    assert not passes(1.5, failed_rounds=2)
+    assert passes(1.2)
+    assert not passes(1.2, failed_rounds=2)
 
 
 def test_more_steps_need_more_proof(passes):
