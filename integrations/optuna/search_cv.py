@@ -49,7 +49,7 @@ _CLOSING_SECONDS, _CLOSING_SHARE = 0.1, 0.01
 
 
 class NFSSearchCV(WrapsPredictor, BaseEstimator):
-    """Tune a feature search and a booster together, and refit the best on every row.
+    """Tune a feature search and a booster together, and refit the best.
 
     An Optuna study chooses T, λ, the number of new features (which may be none) and the booster's
     parameters. Features are searched inside each training fold.
@@ -201,8 +201,8 @@ class NFSSearchCV(WrapsPredictor, BaseEstimator):
         warn_of(self.best_estimator_.search_.summary_.leaks)
         if shares.refit_rows < len(table):
             warn(
-                f"time_budget allows training on only {shares.refit_rows:,} of the {len(table):,} "
-                "rows, drawn at random. Give it more time to use them all.",
+                f"time_budget allows training on only about {shares.refit_rows:,} of the "
+                f"{len(table):,} rows, drawn at random. Give it more time to use them all.",
                 stacklevel=2,
             )
         if best is None:

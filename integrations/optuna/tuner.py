@@ -47,9 +47,9 @@ class Tuner:
 
     def __post_init__(self) -> None:
         self._space = open_space(self.booster)
-        splits = [[at_most(rows, self.shares.fold_rows) for rows in split] for split in self.splits]
+        splits = [[self._sample(rows, self.shares.fold_rows) for rows in s] for s in self.splits]
         self._folds = [(self._training_set(train), test) for train, test in splits]
-        refit_rows = at_most(np.arange(len(self.table)), self.shares.refit_rows)
+        refit_rows = self._sample(np.arange(len(self.table)), self.shares.refit_rows)
         self._everything = self._training_set(refit_rows)
         self._growth = float(len(refit_rows) / np.mean([len(train) for train, _ in splits]))
 
@@ -157,6 +157,15 @@ class Tuner:
         del settings["trace_decay"]
         search = suggest_search(trial, **settings)
         return search, clone(self.booster).set_params(**suggest_parameters(trial, self._space))
+
+    def _sample(self, rows: np.ndarray, size: int) -> np.ndarray:
+        """About `size` of the rows, with every class, or a rare one could not be scored."""
+        target = self.table.target
+        assert target is not None
+        if target.classes is None or len(rows) <= size:
+            return at_most(rows, size)
+        firsts = np.unique(target.values[rows], return_index=True)[1]
+        return np.union1d(at_most(rows, size), rows[firsts])
 
     def _training_set(self, rows: np.ndarray) -> TrainingSet:
         return TrainingSet(self.table, rows, self.validation, self.search.max_features)

@@ -53,6 +53,14 @@ def test_local_means_help_on_new_rows_and_are_saved(estimator, tmp_path):
     assert_frame_equal(load(tmp_path / "features.json").transform(X_new), search.transform(X_new))
 
 
+def test_local_means_join_the_formulas_that_were_kept():
+    X, y = town(8000)
+    y += 6 * (X["size"] - X.age).abs()
+    kept = NeuralFeatureSearch(effort=0.2, random_state=0).fit(X, y).feature_set_.formulas
+    assert any(formula.name == "target_mean_near" for formula in kept)
+    assert any(formula.columns == {"size", "age"} for formula in kept)
+
+
 def test_local_means_are_off_when_rows_come_in_groups():
     search = NeuralFeatureSearch(effort=0.1, random_state=0)
     search.fit(*town(3000), groups=np.arange(3000) // 10)

@@ -72,5 +72,5 @@ def test_more_steps_need_more_proof(passes):
 
 
 def test_the_unseen_rows_can_overrule_the_searched(passes):
-    assert passes(4, unseen_t=0)
-    assert not passes(4, unseen_t=-1)
+    assert passes(4, steps=20, unseen_t=0)
+    assert not passes(4, steps=20, unseen_t=-1)

@@ -225,6 +225,13 @@ def test_a_table_too_large_to_bin_in_time_is_sampled_with_a_warning(monkeypatch)
     assert search.score(X, X[:, 0]) > 0.9
 
 
+def test_a_sampled_fold_keeps_a_rare_class(monkeypatch):
+    monkeypatch.setattr("nfs_automl.clock.time", SimpleNamespace(monotonic=lambda: 0.0))
+    X = np.random.default_rng(0).normal(size=(10_000, 100))
+    search = quick(LGBMClassifier(n_estimators=2), time_budget=1, n_trials=1, scoring="roc_auc")
+    assert np.isfinite(search.fit(X, np.arange(10_000) < 4).best_score_)
+
+
 def test_no_time_at_all_gives_a_model_and_a_warning(booster, patients, tmp_path):
     with pytest.warns(UserWarning, match="No trial finished"):
         search = quick(booster("regression"), time_budget=0, max_features=10).fit(*patients)
