@@ -56,7 +56,7 @@ class FormulaTransformer(AnyTableTags, TransformerMixin, BaseEstimator):
             from nfs_automl.estimators.partitions import extend_lazily
 
             return extend_lazily(X, extend)
-        return extend(X, effective_n_jobs(getattr(self, "n_jobs", None) or 1))
+        return extend(X, job_count(getattr(self, "n_jobs", 1)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` returns."""
@@ -177,6 +177,12 @@ def check_range(
 def check_budget(time_budget: Any) -> None:
     if time_budget is not None:
         check_range("time_budget", time_budget, 0)
+
+
+def job_count(n_jobs: Any) -> int:
+    if not (n_jobs is None or (isinstance(n_jobs, numbers.Integral) and n_jobs)):
+        raise InputError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for every core.")
+    return effective_n_jobs(n_jobs)
 
 
 def _plain_parameters(estimator: BaseEstimator) -> dict[str, Any]:

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 
 from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError
-from nfs_automl.estimators.base import check_budget, check_range
+from nfs_automl.estimators.base import check_budget, check_range, job_count
 from nfs_automl.estimators.costs import SECONDS_PER_ROW, affordable, pass_seconds
 from nfs_automl.estimators.searching import MIN_ROWS, FeatureSearch
 from nfs_automl.estimators.tables import Tables
@@ -172,7 +171,7 @@ class NeuralFeatureSearch(FeatureSearch):
             effort=self.effort,
             estimator=self.estimator,
             scoring=self.scoring,
-            threads=effective_n_jobs(self.n_jobs),
+            threads=job_count(self.n_jobs),
         )
 
     def _obstacle(self, sample: Table) -> str:

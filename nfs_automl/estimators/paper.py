@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from sklearn.metrics import check_scoring, make_scorer
 from sklearn.utils.validation import check_is_fitted
 
 from nfs_automl.clock import Clock
 from nfs_automl.errors import InputError, listing
-from nfs_automl.estimators.base import check_range
+from nfs_automl.estimators.base import check_range, job_count
 from nfs_automl.estimators.neural import check_shared_settings
 from nfs_automl.estimators.searching import MIN_ROWS, FeatureSearch
 from nfs_automl.estimators.tables import Tables
@@ -213,7 +212,7 @@ class PaperFeatureSearch(FeatureSearch):
             neural=self.strategy == "neural",
             estimator=seeded(estimator, int(rng.integers(2**31))),
             scorer=check_scoring(estimator, scoring),
-            jobs=effective_n_jobs(self.n_jobs),
+            jobs=job_count(self.n_jobs),
         )
 
     def _obstacle(self, sample: Table) -> str:

@@ -10,7 +10,6 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from sklearn.model_selection import PredefinedSplit
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,6 +19,7 @@ from nfs_automl.estimators.base import (
     FormulaTransformer,
     check_budget,
     generator,
+    job_count,
     task_for,
     training_frame,
 )
@@ -145,7 +145,7 @@ class FeatureSearch(FormulaTransformer):
         unseen = Rows(self._fitted_frame(X), y, sample_weight, groups)
         training = None if train is None else Rows(self._fitted_frame(train[0]), *train[1:])
         trial = plan_trial(fitted, summary, unseen, training, clock)
-        threads = effective_n_jobs(self.n_jobs)
+        threads = job_count(self.n_jobs)
         comparison = compare(trial, fitted, *self._learner(summary.task), threads, clock)
         name = getattr(y, "name", None) or "the target"
         return write_page(path, type(self).__name__, str(name), fitted, summary, trial, comparison)

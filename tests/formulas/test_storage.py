@@ -82,6 +82,13 @@ def test_an_edit_with_a_new_checksum_is_refused_or_works(tmp_path_factory, docum
         search.save(path)
 
 
+@pytest.mark.parametrize("n_jobs", ["two", 0, 1.5, []])
+def test_a_strange_number_of_threads_is_refused(n_jobs):
+    search = load(SAVED).set_params(n_jobs=n_jobs)
+    with pytest.raises(InputError, match="n_jobs is"):
+        search.transform(EXPECTED[list(search.feature_names_in_)])
+
+
 @pytest.mark.parametrize(
     ("section", "key", "value"),
     [
